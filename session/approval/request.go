@@ -1,0 +1,74 @@
+// Package approval owns what waits for the operator: the queue of requests and questions, and the
+// grants that answer a request in advance.
+package approval
+
+import "time"
+
+// Kind says what sort of answer a request needs.
+type Kind int
+
+const (
+	// Review asks whether an action may go ahead.
+	Review Kind = iota
+	// HostKey asks whether to trust a host's key. Text holds the fingerprint.
+	HostKey
+	// Secret asks for a password, passphrase or code, typed unseen.
+	Secret
+	// Question asks for a line of visible text. With a Pane, the operator is asked to act there.
+	Question
+)
+
+// Span is a range of bytes in a request's Text.
+type Span struct{ Start, End int }
+
+// Request is one thing that waits for the operator. Its strings come from agents and hosts, and
+// may hold any byte.
+type Request struct {
+	ID   int
+	Kind Kind
+	// Agent is empty when the operator's own login, or the hub, asks.
+	Agent                 string
+	Host, Pane, User, Dir string
+	// Text is the exact command or keys, a description of another action, or the question.
+	Text string
+
+	// The rest of the description belongs to a Review.
+	Class   string
+	Reasons []string
+	Risky   []Span
+	// Consequences says what the text would delete or overwrite. While Looking, more may follow.
+	Consequences []Consequence
+	Looking      bool
+	// Editable and Grantable say whether the choices Edit and Always are offered.
+	Editable, Grantable bool
+
+	Created, Expires time.Time
+}
+
+// Consequence is what one path of a request matches on the host now.
+type Consequence struct {
+	Path    string
+	Summary string
+	Names   []string
+	Warning string
+}
+
+// Choice is what the operator decided.
+type Choice int
+
+const (
+	// Deny refuses. The answer's Text is an optional message for the agent.
+	Deny Choice = iota
+	// Once approves, trusts a key, or answers a question with Text.
+	Once
+	// Always approves, and grants the same command for GrantLife.
+	Always
+	// Edit runs the answer's Text in place of the request's.
+	Edit
+)
+
+// Answer is the operator's reply to a request.
+type Answer struct {
+	Choice Choice
+	Text   string
+}

@@ -1,0 +1,115 @@
+// Package config owns the hub's folder and the operator's config.toml: where they are, what the
+// file may hold, and how a mistake in it is reported.
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+// FileName is the operator's file in the hub's folder.
+const FileName = "config.toml"
+
+// Config is config.toml, with defaults where the file is silent.
+type Config struct {
+	SSHConfig       Path                `toml:"ssh_config"`
+	Mode            Mode                `toml:"mode"`
+	Prefix          Prefix              `toml:"prefix"`
+	Hold            Period              `toml:"hold"`
+	ApprovalTimeout Period              `toml:"approval_timeout"`
+	IdleTimeout     Duration            `toml:"idle_timeout"`
+	DurationCap     Duration            `toml:"duration_cap"`
+	AbuseLimit      uint                `toml:"abuse_limit"`
+	HTTP            Loopback            `toml:"http"`
+	DenyPatterns    []Pattern           `toml:"deny_patterns"`
+	AllowPatterns   []Pattern           `toml:"allow_patterns"`
+	Hosts           map[Glob]HostConfig `toml:"hosts"`
+}
+
+// HostConfig is one [hosts."alias or glob"] table. A nil or zero field is not set there.
+type HostConfig struct {
+	Mode          Mode      `toml:"mode"`
+	DenyPatterns  []Pattern `toml:"deny_patterns"`
+	AllowPatterns []Pattern `toml:"allow_patterns"`
+	Redact        *bool     `toml:"redact"`
+	Persist       *bool     `toml:"persist"`
+	Shell         Shell     `toml:"shell"`
+	Tags          []string  `toml:"tags"`
+}
+
+// Default is the configuration without a file.
+func Default() *Config {
+	return &Config{
+		Mode:            Ask,
+		Prefix:          "ctrl+g",
+		Hold:            Period{45 * time.Second},
+		ApprovalTimeout: Period{10 * time.Minute},
+		IdleTimeout:     Duration{12 * time.Hour},
+		AbuseLimit:      10,
+	}
+}
+
+// Dir returns the hub's folder: TANDEM_HOME, else .tandem in HOME.
+func Dir() (string, error) {
+	if dir := os.Getenv("TANDEM_HOME"); dir != "" {
+		return filepath.Abs(dir)
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("find the hub's folder: %w; set HOME or TANDEM_HOME", err)
+	}
+	return filepath.Join(home, ".tandem"), nil
+}
+
+// Load reads config.toml in dir. A missing file gives the defaults.
+func Load(dir string) (*Config, error) {
+	path := filepath.Join(dir, FileName)
+	data, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("read the configuration: %w", err)
+	}
+	c, err := Parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if c.SSHConfig != "" && !filepath.IsAbs(string(c.SSHConfig)) {
+		c.SSHConfig = Path(filepath.Join(dir, string(c.SSHConfig)))
+	}
+	return c, nil
+}
+
+// Parse reads the text of a config.toml. An error names the line.
+func Parse(data []byte) (*Config, error) {
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	c := Default()
+	err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(c)
+	if err == nil {
+		return c, nil
+	}
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		line, _ := unknown.Errors[0].Position()
+		return nil, unknownKey(line, unknown.Errors[0].Key())
+	}
+	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := bad.Position()
+		text := strings.TrimSpace(strings.Split(string(data), "\n")[line-1])
+		return nil, fmt.Errorf("line %d, %q: %s", line, text, strings.TrimPrefix(bad.Error(), "toml: "))
+	}
+	return nil, err
+}
+
+func unknownKey(line int, key toml.Key) error {
+	known := keysOf[Config]()
+	if len(key) > 2 && key[0] == "hosts" {
+		known = keysOf[HostConfig]() + "; an alias with a dot needs quotes"
+	}
+	return fmt.Errorf("line %d: unknown key %q; the keys here are %s", line, strings.Join(key, "."), known)
+}
