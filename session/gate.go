@@ -1,0 +1,241 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"tandem/session/approval"
+	"tandem/session/internal/pane"
+	"tandem/session/job"
+	"tandem/session/policy"
+	"tandem/session/redact"
+	"tandem/session/risk"
+)
+
+// claim is one thing for the gate to judge.
+type claim struct {
+	host  string
+	pane  *livePane
+	place pane.Place
+	// text is what the operator is shown: the exact input, or a description.
+	text      string
+	judgement risk.Judgement
+	// line is how many lines of the same input come before text.
+	line int
+	// insist is set for what is not input but asks in every mode, and says why.
+	insist string
+	// command says that text is a whole shell command, which can be edited or granted.
+	command bool
+}
+
+func (c claim) scope(agent string) approval.Scope {
+	return approval.Scope{Agent: agent, Host: c.host, User: c.place.User, Dir: c.place.Dir, Text: c.text}
+}
+
+// judge applies the rules to a claim. A refusal is an error.
+func (p *Permit) judge(c claim) (policy.Decision, error) {
+	if c.insist != "" {
+		return policy.Decision{Verdict: policy.Ask, Reasons: []string{c.insist}}, nil
+	}
+	p.class = max(p.class, c.judgement.Class)
+	d := p.agent.rules(c.host).Decide(c.text, c.judgement)
+	return d, refusal(c, d)
+}
+
+func refusal(c claim, d policy.Decision) error {
+	if placeholder, found := redact.Placeholder(c.text); found {
+		d = policy.Decision{
+			Verdict: policy.Refuse, Refusal: policy.BuiltinDeny, Rule: "placeholder",
+			Line:    strings.Count(c.text[:strings.Index(c.text, placeholder)], "\n") + 1,
+			Reasons: []string{placeholder + " stands for a secret that was masked, and is not its value; use the variable or file that holds it"},
+		}
+	}
+	switch {
+	case d.Verdict != policy.Refuse:
+		return nil
+	case d.Refusal == policy.ReadOnly:
+		return Errorf(CodeReadOnly, "%s is read-only for agents, so it takes no input; read_output still works, and the operator can change the mode", c.host)
+	}
+	line := c.line + max(d.Line, 1)
+	return &Error{
+		Code: CodeCommandRejected, Line: line, Kind: string(d.Refusal), Rule: d.Rule,
+		Message: fmt.Sprintf("line %d is refused (%s, rule %q): %s. Do not try it another way; if it is needed, ask the operator to run it",
+			line, d.Refusal, d.Rule, d.Reasons[0]),
+	}
+}
+
+// unapproved judges claims and returns those that still need a yes, as one request.
+func (p *Permit) unapproved(claims []claim) (asking []claim, request approval.Request, err error) {
+	var texts []string
+	offset := 0
+	for _, c := range claims {
+		d, err := p.judge(c)
+		if err != nil {
+			p.decidedBy = "policy"
+			return nil, request, err
+		}
+		switch {
+		case d.Verdict == policy.Run || slices.ContainsFunc(p.approved, c.coveredBy):
+		case c.command && p.hub.grants.Covers(c.scope(p.agent.id.name)):
+			p.decidedBy = "grant"
+		default:
+			asking = append(asking, c)
+			for _, reason := range d.Reasons {
+				if !slices.Contains(request.Reasons, reason) {
+					request.Reasons = append(request.Reasons, reason)
+				}
+			}
+			for _, part := range d.Parts {
+				request.Risky = append(request.Risky, approval.Span{Start: offset + part.Start, End: offset + part.End})
+			}
+		}
+		texts, offset = append(texts, c.text), offset+len(c.text)+1
+	}
+	request.Text = strings.Join(texts, "\n")
+	return asking, request, nil
+}
+
+func (c claim) coveredBy(approved claim) bool {
+	return c.text == approved.text && c.judgement.Class <= approved.judgement.Class
+}
+
+// decide returns nil once the rules, a grant or the operator have allowed all the claims. It asks
+// at most once, and not again for what this action has had a yes to.
+func (p *Permit) decide(ctx context.Context, claims []claim) error {
+	if len(claims) == 0 {
+		return nil
+	}
+	if err := p.agent.barred(); err != nil {
+		return err
+	}
+	asking, request, err := p.unapproved(claims)
+	if p.decidedBy == "" {
+		p.decidedBy = "policy"
+	}
+	if err != nil || len(asking) == 0 {
+		return err
+	}
+	first := asking[0]
+	request.Host, request.User, request.Dir = first.host, first.place.User, first.place.Dir
+	if first.pane != nil {
+		request.Pane = first.pane.id
+	}
+	if request.Class = p.class.String(); first.insist != "" {
+		request.Class = risk.Risky.String()
+	}
+	request.Editable = len(claims) == 1 && first.command
+	request.Grantable = request.Editable
+	answer, err := p.review(ctx, request, claims, asking)
+	if err != nil {
+		return err
+	}
+	p.decidedBy, p.approved = operatorName, append(p.approved, asking...)
+	switch answer.Choice {
+	case approval.Deny:
+		return denied(answer)
+	case approval.Always:
+		p.hub.grants.Add(first.scope(p.agent.id.name))
+	case approval.Edit:
+		if strings.TrimSpace(answer.Text) == "" {
+			return denied(approval.Answer{})
+		}
+		if answer.Text != first.text {
+			p.edited, p.subject.text, p.decidedBy = answer.Text, answer.Text, operatorName+" (edited)"
+		}
+	}
+	return p.enter(ctx, job.Running)
+}
+
+func denied(answer approval.Answer) error {
+	if answer.Text != "" {
+		return Errorf(CodeDenied, "the operator denied this, and says: %s", answer.Text)
+	}
+	return Errorf(CodeDenied, "the operator denied this; do not try it another way, and ask them what they want instead")
+}
+
+// review waits for the operator's answer. The request is void if its pane closes meanwhile, or a
+// rule is tightened so that it is refused.
+func (p *Permit) review(ctx context.Context, request approval.Request, claims, asking []claim) (approval.Answer, error) {
+	targets := targetsOf(asking)
+	request.Looking = len(targets) > 0
+	ticket, err := p.submit(ctx, request)
+	if err != nil {
+		return approval.Answer{}, err
+	}
+	h := p.hub
+	h.mu.Lock()
+	h.waiting[p] = func() {
+		for _, c := range claims {
+			if err := refusal(c, p.agent.rules(c.host).Decide(c.text, c.judgement)); err != nil && c.insist == "" {
+				ticket.Withdraw(err)
+			}
+		}
+	}
+	h.mu.Unlock()
+	defer func() {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		delete(h.waiting, p)
+	}()
+	if request.Looking {
+		lookCtx, stop := context.WithCancel(ctx)
+		defer stop()
+		h.spawn(func() { ticket.Explain(h.lookUp(lookCtx, asking[0], targets)) })
+	}
+	lp := asking[0].pane
+	if lp == nil {
+		return ticket.Wait(ctx)
+	}
+	answer, err := lp.waitWhile(ctx, ticket, lp.open)
+	if end := lp.Info().End; end != nil {
+		return answer, lp.explain(end)
+	}
+	return answer, err
+}
+
+// submit puts a request in the queue, and the job in its pending phase.
+func (p *Permit) submit(ctx context.Context, request approval.Request) (*approval.Ticket, error) {
+	request.Agent = p.agent.id.name
+	ticket, err := p.hub.queue.Add(request, p.hub.rules.Config().ApprovalTimeout.Duration)
+	if err != nil {
+		return nil, err
+	}
+	p.show("waiting", true)
+	if err := p.enter(ctx, job.Pending); err != nil {
+		ticket.Withdraw(err)
+		return nil, err
+	}
+	return ticket, nil
+}
+
+func stale(what string) error {
+	return Errorf(CodeApprovalStale, "the approval is void, because %s while it waited; it was not run. Look at the pane, and send it again if it is still right", what)
+}
+
+// Verdict is what the gate would do with a line.
+type Verdict struct {
+	Class   string   `json:"class"`
+	Verdict string   `json:"verdict"`
+	Reasons []string `json:"reasons"`
+}
+
+// checkHome stands for the home of a login that is not known.
+const checkHome = "/home/user"
+
+// Check judges a line as if an agent ran it in a login's home on a host, which may be empty. It
+// runs nothing, and needs no hub.
+func Check(dir, alias, line string, env []string) (Verdict, error) {
+	store := policy.Open(dir)
+	if err := store.Fault(); err != nil {
+		return Verdict{}, err
+	}
+	place := pane.Place{Shell: shellOf(store.Config().Host(alias)), Home: checkHome, Dir: checkHome}
+	judgement := judgeCommand(line, place)
+	d := store.Rules(alias, policy.LimitsOf(env)).Decide(line, judgement)
+	if d.Verdict == policy.Run {
+		d.Reasons = judgement.Reasons()
+	}
+	return Verdict{Class: judgement.Class.String(), Verdict: d.Verdict.String(), Reasons: append([]string{}, d.Reasons...)}, nil
+}

@@ -1,0 +1,287 @@
+// Package session owns the Hub: the panes, the agents and the gate between them. An Operator may do
+// anything. An Agent acts only through Do, which judges, asks, records and hands out a Permit.
+package session
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"tandem/session/approval"
+	"tandem/session/audit"
+	"tandem/session/host"
+	"tandem/session/internal/conn"
+	"tandem/session/job"
+	"tandem/session/policy"
+	"tandem/session/record"
+	"tandem/session/redact"
+)
+
+// idleExit is how long a hub goes on with no client and no pane.
+const idleExit = time.Minute
+
+// Options is what a hub starts from.
+type Options struct {
+	// Dir is the hub's folder.
+	Dir string
+	// Env is the starter's environment, used for logins until an operator attaches.
+	Env []string
+}
+
+// Hub holds everything that operators and agents share.
+type Hub struct {
+	// id tells this hub's panes from those of a hub in another folder.
+	id         string
+	ctx        context.Context
+	stop       context.CancelCauseFunc
+	work       sync.WaitGroup
+	idle       chan struct{}
+	rules      *policy.Store
+	hosts      *host.Catalog
+	pool       *conn.Pool
+	queue      *approval.Queue
+	grants     approval.Grants
+	jobs       job.Table
+	audit      *audit.Log
+	recordings *record.Store
+	redactor   *redact.Redactor
+	activity   activityLog
+	hostList   hostList
+	// operators is replaced whole, under mu, so that output can wake them without a lock.
+	operators atomic.Pointer[[]*Operator]
+
+	mu  sync.Mutex // guards the fields below; never held while calling a pane or the queue
+	env []string
+	// panes is in the order of opening. closed keeps the latest ended ones, for their reasons.
+	panes, closed []*livePane
+	agents        map[string]*identity
+	connections   []*Agent
+	paused        bool
+	// logins counts, for each host, the questions of its login that wait for the operator.
+	logins   map[string]int
+	proposal *approval.Ticket
+	// waiting holds the actions whose requests are in the queue.
+	waiting map[*Permit]func()
+}
+
+// New starts a hub. A mistake in config.toml does not stop it: agents are refused, and the TUI says
+// why, until the file is mended.
+func New(o Options) (*Hub, error) {
+	if err := os.MkdirAll(o.Dir, 0o700); err != nil {
+		return nil, fmt.Errorf("make the hub's folder: %w", err)
+	}
+	log, err := audit.Open(o.Dir)
+	if err != nil {
+		return nil, err
+	}
+	machine, _ := os.Hostname()
+	sum := sha256.Sum256([]byte(machine + ":" + o.Dir))
+	h := &Hub{
+		id: hex.EncodeToString(sum[:6]), idle: make(chan struct{}), env: o.Env,
+		rules: policy.Open(o.Dir), audit: log, recordings: record.Open(o.Dir), redactor: redact.New(),
+		agents: map[string]*identity{}, logins: map[string]int{}, waiting: map[*Permit]func(){},
+	}
+	h.ctx, h.stop = context.WithCancelCause(context.Background())
+	h.operators.Store(new([]*Operator))
+	h.queue = approval.NewQueue(h.notify)
+	h.hosts = host.NewCatalog(func() string { return string(h.rules.Config().SSHConfig) }, h.loginEnv)
+	h.pool = conn.NewPool(h.hosts, h.loginEnv)
+	h.work.Go(h.housekeep)
+	return h, nil
+}
+
+// Close ends the hub. Shells in tmux on their hosts live on.
+func (h *Hub) Close() {
+	stopped := Errorf(CodeClosed, "the hub was stopped")
+	h.mu.Lock()
+	h.stop(stopped)
+	panes := slices.Clone(h.panes)
+	h.mu.Unlock()
+	for _, lp := range panes {
+		lp.close(stopped, keepTmux)
+	}
+	h.pool.Close()
+	h.work.Wait()
+	h.audit.Close()
+}
+
+// Idle returns a channel that closes once the hub has had no client, pane or job for a minute.
+func (h *Hub) Idle() <-chan struct{} { return h.idle }
+
+// spawn runs work that Close waits for. It reports false, and runs nothing, once the hub is closing.
+func (h *Hub) spawn(work func()) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.ctx.Err() != nil {
+		return false
+	}
+	h.work.Go(work)
+	return true
+}
+
+// notify wakes every operator. It takes no lock.
+func (h *Hub) notify() {
+	for _, op := range *h.operators.Load() {
+		wake(op.changed)
+	}
+}
+
+func wake(slot chan struct{}) {
+	select {
+	case slot <- struct{}{}:
+	default:
+	}
+}
+
+// attended reports whether someone is attached who can answer a request.
+func (h *Hub) attended() bool {
+	return slices.ContainsFunc(*h.operators.Load(), func(op *Operator) bool { return !op.watch })
+}
+
+const paneVariable = "TANDEM_PANE"
+
+func (h *Hub) loginEnv() []string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	env := slices.DeleteFunc(slices.Clone(h.env), func(entry string) bool { return strings.HasPrefix(entry, paneVariable+"=") })
+	return append(env, paneVariable+"="+h.id)
+}
+
+// aliases lists the hosts. Without a configuration it is not known which ssh config is meant.
+func (h *Hub) aliases() ([]string, error) {
+	if h.rules.Fault() != nil {
+		return []string{host.Local}, nil //nolint:nilerr // The fault is reported as a problem of its own.
+	}
+	return h.hosts.Aliases()
+}
+
+// Status describes the hub.
+func (h *Hub) Status() Status {
+	h.reload()
+	s := h.snapshot(false)
+	return Status{
+		PID: os.Getpid(), Panes: s.Panes, Agents: s.Agents, Operators: s.Operators,
+		Requests: len(s.Requests), Paused: s.Paused, Problems: s.Problems,
+	}
+}
+
+func (h *Hub) snapshot(private bool) Snapshot {
+	s := Snapshot{
+		Panes: []PaneInfo{}, Agents: []AgentInfo{}, Requests: h.queue.List(), Grants: h.grants.List(),
+		Prefix: string(h.rules.Config().Prefix), Problems: append(h.rules.Problems(), h.hostList.problems()...),
+		Operators: len(*h.operators.Load()),
+	}
+	for _, lp := range h.livePanes() {
+		if private || !lp.private {
+			s.Panes = append(s.Panes, lp.info())
+		} else {
+			s.Requests = slices.DeleteFunc(s.Requests, func(r approval.Request) bool { return r.Pane == lp.id })
+		}
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	s.Paused = h.paused
+	for _, id := range h.agents {
+		if id.connections > 0 || id.locked || len(id.doing) > 0 {
+			s.Agents = append(s.Agents, id.info())
+		}
+	}
+	slices.SortFunc(s.Agents, func(a, b AgentInfo) int { return strings.Compare(a.Name, b.Name) })
+	return s
+}
+
+// housekeep does, once a second, what nothing announces: edits to files, and time running out.
+func (h *Hub) housekeep() {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	used, announced := time.Now(), false
+	for {
+		select {
+		case <-h.ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		h.reload()
+		h.expirePanes()
+		if len(*h.operators.Load()) > 0 && h.hostList.refresh(h) {
+			h.notify()
+		}
+		if h.inUse() {
+			used = time.Now()
+		} else if time.Since(used) >= idleExit && !announced {
+			announced = true
+			close(h.idle)
+		}
+	}
+}
+
+func (h *Hub) inUse() bool {
+	if slices.ContainsFunc(h.livePanes(), (*livePane).open) || len(*h.operators.Load()) > 0 {
+		return true
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, id := range h.agents {
+		if id.connections > 0 || len(id.doing) > 0 || time.Since(id.left) < time.Second {
+			return true
+		}
+	}
+	return false
+}
+
+// reload follows an edit of config.toml, and asks the operator about one that loosens a rule.
+func (h *Hub) reload() {
+	changed, proposal := h.rules.Reload(func() []string {
+		aliases, _ := h.aliases()
+		return aliases
+	})
+	if !changed {
+		return
+	}
+	var ticket *approval.Ticket
+	if proposal != nil {
+		ticket, _ = h.queue.Add(approval.Request{
+			Text: strings.Join(proposal.Loosens, "\n"), Reasons: []string{"config.toml was changed, and loosens these rules"},
+		}, h.rules.Config().ApprovalTimeout.Duration)
+	}
+	h.mu.Lock()
+	outdated := h.proposal
+	h.proposal = ticket
+	h.mu.Unlock()
+	if outdated != nil {
+		outdated.Withdraw(errors.New("config.toml changed again"))
+	}
+	h.rulesChanged()
+	if ticket != nil {
+		h.spawn(func() {
+			if answer, err := ticket.Wait(h.ctx); err == nil && answer.Choice == approval.Once {
+				h.recordOperator("approves config.toml: "+strings.Join(proposal.Loosens, "; "), "")
+				h.rules.Accept(proposal)
+				h.rulesChanged()
+			}
+		})
+	}
+}
+
+// rulesChanged applies the rules to the requests that already wait.
+func (h *Hub) rulesChanged() {
+	h.mu.Lock()
+	var checks []func()
+	for _, check := range h.waiting {
+		checks = append(checks, check)
+	}
+	h.mu.Unlock()
+	for _, check := range checks {
+		check()
+	}
+	h.hostList.refresh(h)
+	h.notify()
+}

@@ -1,0 +1,265 @@
+package pane
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"tandem/session/screen"
+	"tandem/session/shell"
+)
+
+// keptCommands is how many commands a pane remembers, to tell agents what others ran.
+const keptCommands = 50
+
+// Command is something that ran in a pane.
+type Command struct {
+	// Seq counts the pane's commands from 1.
+	Seq int
+	// Agent is who ran it, or Operator.
+	Agent string
+	Text  string
+	// Typed says that it came as keys, not through Exec.
+	Typed bool
+	// Place is where it started, and After the directory that it left the shell in.
+	Place
+	After    string
+	Started  time.Time
+	Duration time.Duration
+	Done     bool
+	// Exit is the shell's own status, or nil.
+	Exit *int
+	// Incomplete says that the shell wanted more, and the command was taken back unrun.
+	Incomplete bool
+	// Nested says that it started a shell, which has since been given hooks and runs on.
+	Nested bool
+	// End is set if the pane closed while it ran.
+	End *End
+}
+
+type commands struct {
+	current  *Run
+	last     Command
+	history  []*Run
+	finished int
+}
+
+// Run is a command in a pane.
+type Run struct {
+	pane *Pane
+	// The pane's lock guards the rest.
+	Command
+	script shell.Script
+	output io.Writer
+	// begun says that the echo is over and output has started.
+	begun bool
+	// behindOthers says that lines typed ahead may still run before this one.
+	behindOthers bool
+	// held is what may turn out not to be output: the echo before begun, the prompt while holding.
+	held    []byte
+	holding bool
+	// least and prompt serve a shell without marks: the shortest wait, and the prompt it was typed at.
+	least  time.Duration
+	prompt string
+}
+
+// ErrMoved means that the pane is no longer as it was when the input was judged. Nothing was sent.
+var ErrMoved = errors.New("the pane has changed")
+
+// Exec is a command to run.
+type Exec struct {
+	Agent, Text string
+	Script      shell.Script
+	// Place is where it was judged.
+	Place  Place
+	Output io.Writer
+	// Least is the shortest wait for output in a shell without marks.
+	Least time.Duration
+}
+
+// Exec types a command, if the pane is still ready for this agent in that place.
+func (p *Pane) Exec(e Exec) (*Run, error) {
+	p.lock()
+	defer p.unlock()
+	if p.end != nil {
+		return nil, p.end
+	}
+	if p.obstacle(e.Agent) != nil || p.place() != e.Place {
+		return nil, ErrMoved
+	}
+	p.out.write(e.Script.Keys)
+	run := &Run{script: e.Script, output: e.Output, least: e.Least, behindOthers: p.aheadEnter && !e.Place.Shell.Editor()}
+	if !e.Place.Shell.Marked() {
+		run.prompt = p.Screen.CursorLine()
+	}
+	p.input = input{typist: e.Agent}
+	p.muted = e.Script.Echo != ""
+	p.start(run, e.Text)
+	p.stir()
+	return run, nil
+}
+
+func (p *Pane) start(run *Run, text string) {
+	run.pane = p
+	run.Command = Command{
+		Seq: p.finished + 1, Agent: p.typist, Text: text, Typed: run.output == nil, Place: p.place(), Started: time.Now(),
+	}
+	p.current, p.state, p.hint, p.recent = run, Running, "", p.recent[:0]
+	p.serial++
+	if p.history = append(p.history, run); len(p.history) > keptCommands {
+		p.history = slices.Delete(p.history, 0, 1)
+	}
+	p.Screen.MarkCommand(screen.Tag{Who: run.Agent, Agent: run.Agent != Operator})
+	if p.recorder != nil {
+		p.recorder.Marker(text)
+	}
+	p.tell(run.Command)
+}
+
+func (p *Pane) tell(c Command) { p.after = append(p.after, func() { p.watcher.Ran(c) }) }
+
+// began handles the mark at the start of a command. A script may give one for each of its own.
+func (p *Pane) began(text string) {
+	switch run := p.current; {
+	case run == nil && text == "":
+		p.beginTyped()
+	case run == nil:
+		p.startTyped(text)
+	case !run.begun:
+		p.replaceEcho(run.script.Echo)
+		run.begun, run.held = true, nil
+	}
+}
+
+// beginTyped starts a command whose text the shell does not tell, so it is read off the screen:
+// what was typed but not echoed, such as a password, is never known.
+func (p *Pane) beginTyped() {
+	text := p.shownBefore + p.Screen.Input()
+	if kind := p.place().Shell; !kind.Editor() && !p.doubt {
+		if _, err := shell.Prepare(kind, text); err != nil || strings.TrimSpace(text) == "" {
+			return
+		}
+	}
+	if text == "" {
+		text = "(typed ahead)"
+	}
+	p.startTyped(text)
+}
+
+func (p *Pane) startTyped(text string) {
+	p.start(&Run{begun: true}, strings.TrimSpace(text))
+	p.lineTaken()
+}
+
+func (p *Pane) finish(exit *int) {
+	run := p.current
+	if !run.begun && !run.Incomplete && run.output != nil {
+		// The shell ran nothing, and has perhaps said why.
+		_, _ = run.output.Write(afterEcho(run.held))
+	}
+	run.Done, run.Exit, run.Duration, run.After = true, exit, time.Since(run.Started), p.place().Dir
+	run.held, run.output, run.script = nil, nil, shell.Script{}
+	p.current, p.last = nil, run.Command
+	p.finished++
+	p.tell(run.Command)
+}
+
+// afterEcho returns what a shell printed after its editor let go of the terminal.
+func afterEcho(b []byte) []byte {
+	_, rest, _ := bytes.Cut(b, []byte("\n"))
+	if i := bytes.LastIndex(b, []byte("\x1b[?2004l")); i >= 0 {
+		rest = bytes.TrimLeft(b[i+len("\x1b[?2004l"):], "\r\n")
+	}
+	return rest
+}
+
+// exitCode returns status if it is this command's own.
+func (r *Run) exitCode(status int) *int {
+	// When nothing ran, only bash is sure to have set a status of its own.
+	if r.Incomplete || !r.begun && (r.Shell != shell.Bash || status == 0) && status != 130 {
+		return nil
+	}
+	return &status
+}
+
+func (r *Run) capture(b []byte) {
+	switch {
+	case r.output == nil:
+	case !r.Shell.Marked():
+		r.captureUnmarked(b)
+	case !r.begun:
+		r.held = appendBounded(r.held, b, keptRecent)
+	case r.holding:
+		if r.held = append(r.held, b...); bytes.IndexByte(b, '\n') >= 0 {
+			r.release()
+		}
+	default:
+		_, _ = r.output.Write(b)
+	}
+}
+
+// captureUnmarked drops the first line, the echo, and holds the last, which may be the prompt.
+func (r *Run) captureUnmarked(b []byte) {
+	if !r.begun {
+		if _, b, r.begun = bytes.Cut(b, []byte("\n")); !r.begun {
+			return
+		}
+	}
+	if i := bytes.LastIndexByte(b, '\n'); i >= 0 || len(r.held) > keptRecent {
+		r.held, b = append(r.held, b[:i+1]...), b[i+1:]
+		r.release()
+	}
+	r.held = append(r.held, b...)
+}
+
+func (r *Run) holdTail() {
+	if r.begun && r.output != nil {
+		r.release()
+		r.holding = true
+	}
+}
+
+func (r *Run) release() {
+	_, _ = r.output.Write(r.held)
+	r.held, r.holding = r.held[:0], false
+}
+
+// State returns the command as it stands, and what it waits for.
+func (r *Run) State() (Command, Hint) {
+	r.pane.mu.Lock()
+	defer r.pane.mu.Unlock()
+	if r.Done {
+		return r.Command, ""
+	}
+	return r.Command, r.pane.hint
+}
+
+var errNotYet = errors.New("not yet")
+
+// Await waits until the command has ended, or waits for something other than known.
+func (r *Run) Await(ctx context.Context, known Hint) (Command, Hint) {
+	_ = r.pane.await(ctx, func() error {
+		if r.Done || r.pane.hint != known {
+			return nil
+		}
+		return errNotYet
+	})
+	return r.State()
+}
+
+// Since returns the commands after the one numbered seq, as far as they are remembered.
+func (p *Pane) Since(seq int) []Command {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var list []Command
+	for _, run := range p.history {
+		if run.Seq > seq {
+			list = append(list, run.Command)
+		}
+	}
+	return list
+}

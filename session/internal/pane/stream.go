@@ -1,0 +1,210 @@
+package pane
+
+import (
+	"bytes"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+
+	"tandem/session/internal/conn"
+	"tandem/session/shell"
+)
+
+// keptRecent is how much of the latest output a new Tap is given.
+const keptRecent = 64 << 10
+
+// stream is where a pane's output goes besides the screen.
+type stream struct {
+	printed int
+	// While muted, output is the echo of something encoded, and waits in echo to be replaced.
+	muted bool
+	echo  []byte
+	// recent is the output since a command last began or an agent last typed.
+	recent []byte
+	taps   []io.Writer
+}
+
+func (p *Pane) read(term conn.Terminal) {
+	defer p.survive()
+	buf := make([]byte, 32<<10)
+	for {
+		n, err := term.Read(buf)
+		if n > 0 {
+			p.receive(buf[:n])
+		}
+		if err != nil {
+			exit, cause := term.Wait()
+			p.Close(&End{Exit: exit, Cause: cause})
+			return
+		}
+	}
+}
+
+func (p *Pane) receive(chunk []byte) {
+	p.lock()
+	defer p.unlock()
+	if p.state != Closed {
+		p.stir()
+		p.scanner.Scan(chunk, p.text, p.mark)
+	}
+}
+
+func (p *Pane) text(b []byte) {
+	if p.muted {
+		p.echo = appendBounded(p.echo, b, 4*keptRecent)
+		return
+	}
+	if i := p.unmarkedStart(b); i >= 0 {
+		p.show(b[:i])
+		p.beginTyped()
+		b = b[i:]
+	}
+	p.show(b)
+	if p.current != nil {
+		p.current.capture(b)
+		if !p.current.begun && p.place().Shell.Marked() {
+			return
+		}
+	}
+	p.recent = appendBounded(p.recent, b, keptRecent)
+	for _, tap := range p.taps {
+		_, _ = tap.Write(b)
+	}
+}
+
+// unmarkedStart returns where in b a typed command begins in a shell that does not mark it, or -1.
+func (p *Pane) unmarkedStart(b []byte) int {
+	switch kind := p.place().Shell; {
+	case p.state != Ready || kind.Editor() || !kind.Marked():
+	case p.entered:
+		if i := bytes.IndexByte(b, '\n'); i >= 0 {
+			return i + 1
+		}
+	case p.editing && p.doubt && p.aheadEnter:
+		return 0
+	}
+	return -1
+}
+
+func (p *Pane) show(b []byte) {
+	p.printed += len(b)
+	p.Screen.Write(b)
+	if p.recorder != nil {
+		p.recorder.Output(b)
+	}
+}
+
+// unmute shows the echo after all: what it was waiting for did not come.
+func (p *Pane) unmute() {
+	if p.muted && p.adoption == nil {
+		p.show(p.echo)
+	}
+	p.muted, p.echo = false, nil
+}
+
+// replaceEcho shows text, as if typed, in place of the echo.
+func (p *Pane) replaceEcho(text string) {
+	if !p.muted {
+		return
+	}
+	p.muted, p.echo = false, nil
+	text = strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+	p.show([]byte(strings.ReplaceAll(text+"\n", "\n", "\r\n")))
+}
+
+// appendBounded appends, keeping at least the last limit bytes and at most twice as many.
+func appendBounded(kept, more []byte, limit int) []byte {
+	if len(kept)+len(more) > 2*limit {
+		kept = append(kept[:0], kept[max(len(kept)-limit, 0):]...)
+	}
+	return append(kept, more...)
+}
+
+// Tap writes to w the output since a command last began or an agent last typed, and then all that
+// follows until stop is called. w must not block.
+func (p *Pane) Tap(w io.Writer) (stop func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	_, _ = w.Write(p.recent)
+	p.taps = append(p.taps, w)
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.taps = slices.DeleteFunc(p.taps, func(tap io.Writer) bool { return tap == w })
+	}
+}
+
+func (p *Pane) mark(m shell.Mark) {
+	switch m.Type {
+	case shell.Hello:
+		p.hello(m)
+	case shell.Identity:
+		p.identified(m.Shell)
+	case shell.End:
+		p.prompted(m)
+	default:
+		if len(p.shells) > 0 && m.Level == p.place().level {
+			p.innerMark(m)
+		}
+	}
+}
+
+// innerMark handles the marks that only the innermost shell can give.
+func (p *Pane) innerMark(m shell.Mark) {
+	switch m.Type {
+	case shell.Editing:
+		if p.current == nil || !p.current.begun {
+			p.Screen.MarkInput()
+		}
+		if p.state == Ready {
+			p.nowEditing()
+		}
+	case shell.Continued:
+		p.continued()
+	case shell.Begin:
+		p.began(m.Text)
+	case shell.Tail:
+		if p.current != nil {
+			p.current.holdTail()
+		}
+	case shell.Report:
+		p.reported(m.Text)
+	}
+}
+
+func (p *Pane) hello(m shell.Mark) {
+	if m.Level != p.lastLevel || len(p.shells) > 0 && p.place().level == m.Level {
+		return
+	}
+	p.adopted()
+	p.shells = append(p.shells, level{Place: Place{Shell: m.Shell, User: m.User, Home: m.Dir, level: m.Level}})
+	p.state = Starting
+	p.serial++
+}
+
+// prompted handles the mark before a prompt. From an outer shell it says that the inner ones ended.
+func (p *Pane) prompted(m shell.Mark) {
+	i := slices.IndexFunc(p.shells, func(l level) bool { return l.level == m.Level })
+	if i < 0 || m.Number <= p.shells[i].number {
+		return
+	}
+	p.shells = p.shells[:i+1]
+	p.shells[i].number, p.shells[i].Dir = m.Number, m.Dir
+	if run := p.current; run != nil {
+		if run.behindOthers && !run.begun && !p.interrupted {
+			return
+		}
+		p.unmute()
+		p.finish(run.exitCode(m.Status))
+	}
+	p.abandonAdoption()
+	p.state, p.hint = Ready, ""
+	p.serial++
+	p.newPrompt()
+}

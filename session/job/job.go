@@ -1,0 +1,163 @@
+// Package job owns work that outlives a call: its phase, its result, its output as a model should
+// read it, and the table through which a retry finds the first try.
+package job
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// Phase is how far a job has come.
+type Phase int
+
+const (
+	// Preparing waits for a pane or a login. Nothing has been done yet.
+	Preparing Phase = iota
+	// Pending waits for the operator.
+	Pending
+	// Running has passed the gate.
+	Running
+	// Done has its final result.
+	Done
+)
+
+// Status is the phase's name for an agent.
+func (p Phase) Status() string {
+	return [...]string{"running", "pending_approval", "running", "done"}[p]
+}
+
+// View is the occasion on which a result is reported.
+type View struct {
+	ID, Status string
+	// Joined says that the call was a retry, and started nothing.
+	Joined bool
+	// Resume asks only for the output that no earlier report had.
+	Resume bool
+}
+
+// Reporter makes a job's result afresh for each delivery.
+type Reporter func(View) any
+
+// State is a job at one moment.
+type State struct {
+	Phase Phase
+	// Since is when the job last began to run.
+	Since time.Time
+	// Asking says that its command waits for input, and NewlyAsking that no report has said so.
+	Asking, NewlyAsking bool
+	// Result may be a Reporter, and may be set before the job is done.
+	Result any
+	Err    error
+}
+
+// Job is one action of an agent, from its arrival to its result.
+type Job struct {
+	Identity
+	ID     string
+	cancel context.CancelCauseFunc
+
+	mu        sync.Mutex // guards the fields below
+	state     State
+	changed   chan struct{}
+	output    *Output
+	callers   int
+	withdrawn bool
+	acted     bool
+	delivered bool
+}
+
+// State returns the job's state, and a channel that closes when it changes.
+func (j *Job) State() (State, <-chan struct{}) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.changed == nil {
+		j.changed = make(chan struct{})
+	}
+	return j.state, j.changed
+}
+
+func (j *Job) update(change func()) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	change()
+	if j.changed != nil {
+		close(j.changed)
+		j.changed = nil
+	}
+}
+
+// Enter moves the job to a phase. It reports false if the job was withdrawn: then it must not act.
+func (j *Job) Enter(phase Phase) (ok bool) {
+	j.update(func() {
+		if ok = !j.withdrawn; ok {
+			j.state.Phase, j.state.Since = phase, time.Now()
+		}
+	})
+	return ok
+}
+
+// Acted notes that something has reached a host, and where its output goes, if anywhere.
+func (j *Job) Acted(output *Output) { j.update(func() { j.acted, j.output = true, output }) }
+
+// Output returns what the job's command has printed, or nil if it has none.
+func (j *Job) Output() *Output {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.output
+}
+
+// SetAsking says whether the job's command waits for input.
+func (j *Job) SetAsking(asking bool) {
+	j.update(func() {
+		j.state.NewlyAsking = asking && (j.state.NewlyAsking || !j.state.Asking)
+		j.state.Asking = asking
+	})
+}
+
+// Interim gives callers something to report until the job is done.
+func (j *Job) Interim(report Reporter) { j.update(func() { j.state.Result = report }) }
+
+// Finish sets the final result.
+func (j *Job) Finish(result any, err error) {
+	j.update(func() { j.state = State{Phase: Done, Result: result, Err: err} })
+	j.cancel(nil)
+}
+
+// Told notes that the agent has been given a state. After the final one a retry starts a new job.
+func (j *Job) Told(state State) {
+	j.update(func() {
+		j.delivered = j.delivered || state.Phase == Done
+		j.state.NewlyAsking = j.state.NewlyAsking && !state.Asking
+	})
+}
+
+// Untold takes back Told, for a reply that the agent did not read.
+func (j *Job) Untold() { j.update(func() { j.delivered = j.delivered && !j.acted }) }
+
+// Leave ends a caller's wait. With a reason to withdraw, and no other caller, a job that has not
+// passed the gate ends; so does one that only looks.
+func (j *Job) Leave(withdraw error) {
+	j.update(func() {
+		j.callers--
+		if withdraw != nil && j.callers == 0 && (j.state.Phase < Running || j.Retry == Never) {
+			j.withdrawn = true
+			j.cancel(withdraw)
+		}
+	})
+}
+
+// join adds a caller, if a retry may still join the job.
+func (j *Job) join(byRequestID bool) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	open := !j.delivered || byRequestID && j.acted
+	if j.Retry == WhilePending {
+		open = j.state.Phase == Pending
+	}
+	if !open || j.withdrawn {
+		return false
+	}
+	j.callers++
+	return true
+}

@@ -1,0 +1,221 @@
+package job
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// DefaultBytes is where output is cut when the agent did not ask for a number of lines.
+const DefaultBytes = 24 << 10
+
+// Text is numbered lines, each with its newline if it has one. Dropped lines lie in one gap.
+type Text struct {
+	start, end []string
+	// Dropped counts the lines that are no longer kept, and DroppedBytes the ends of overlong ones.
+	Dropped, DroppedBytes int
+	// Binary says that there were NUL bytes, which are left out, or bytes that are not UTF-8.
+	Binary bool
+	// skipped counts the lines before start that an earlier report had.
+	skipped int
+}
+
+// TextOf makes a Text of lines without newlines, which follow dropped others.
+func TextOf(lines []string, dropped int, mask func(string) string) Text {
+	return Text{end: splitLines(strings.Join(lines, "\n"), mask), Dropped: dropped}
+}
+
+func splitLines(text string, mask func(string) string) []string {
+	if mask != nil {
+		text = mask(text)
+	}
+	return slices.Collect(strings.Lines(strings.ToValidUTF8(text, "\ufffd")))
+}
+
+// Total counts all lines, kept or not.
+func (t Text) Total() int { return t.skipped + len(t.start) + t.Dropped + len(t.end) }
+
+// Place is how much of a text has been delivered: whole lines, and then part of one.
+type Place struct {
+	lines int
+	part  string
+}
+
+// End returns the place after the whole text.
+func (t Text) End() Place {
+	kept := t.end
+	if len(kept) == 0 && t.Dropped == 0 {
+		kept = t.start
+	}
+	if n := len(kept); n > 0 && !strings.HasSuffix(kept[n-1], "\n") {
+		return Place{t.Total() - 1, kept[n-1]}
+	}
+	return Place{lines: t.Total()}
+}
+
+// After returns the rest of the text from a place. A line that was redrawn since comes whole.
+func (t Text) After(p Place) Text {
+	t = t.skip(p.lines)
+	if len(t.start) > 0 && p.part != "" {
+		if t.start[0] == p.part {
+			return t.skip(1)
+		}
+		t.start = slices.Concat([]string{strings.TrimPrefix(t.start[0], p.part)}, t.start[1:])
+	}
+	return t
+}
+
+func (t Text) skip(n int) Text {
+	fromStart := min(n, len(t.start))
+	fromGap := min(n-fromStart, t.Dropped)
+	fromEnd := min(n-fromStart-fromGap, len(t.end))
+	t.start, t.Dropped, t.end = t.start[fromStart:], t.Dropped-fromGap, t.end[fromEnd:]
+	t.skipped += fromStart + fromGap + fromEnd
+	if t.Dropped == 0 {
+		t.start, t.end = slices.Concat(t.start, t.end), nil
+	}
+	return t
+}
+
+// Limit bounds an excerpt. Zero Bytes is no bound.
+type Limit struct{ Lines, Bytes int }
+
+// LimitOf is the limit for a tool's lines parameter, which lifts the bound on bytes when given.
+func LimitOf(lines *int, usual int) Limit {
+	if lines != nil {
+		return Limit{Lines: *lines}
+	}
+	return Limit{Lines: usual, Bytes: DefaultBytes}
+}
+
+// Excerpt is part of a Text, as a result has it.
+type Excerpt struct {
+	Output     string `json:"output"`
+	Truncated  bool   `json:"truncated"`
+	TotalLines int    `json:"total_lines"`
+	// FromLine is the number of the first line in Output, where that is not 1.
+	FromLine     int   `json:"from_line,omitempty"`
+	LineNumbers  []int `json:"line_numbers,omitempty"`
+	DroppedLines int   `json:"dropped_lines,omitempty"`
+	DroppedBytes int   `json:"dropped_bytes,omitempty"`
+	Binary       bool  `json:"binary,omitempty"`
+}
+
+func (t Text) excerpt(output string, skipped int, truncated bool) Excerpt {
+	e := Excerpt{
+		Output: output, Truncated: truncated || t.DroppedBytes > 0, TotalLines: t.Total(),
+		DroppedLines: t.Dropped, DroppedBytes: t.DroppedBytes, Binary: t.Binary,
+	}
+	if skipped > 0 && output != "" {
+		e.FromLine = skipped + 1
+	}
+	return e
+}
+
+// Ends returns all of the text if it fits, or else its start and its end round a note on the cut.
+func (t Text) Ends(limit Limit) Excerpt {
+	last := t.end
+	if t.Dropped == 0 {
+		t = t.skip(0)
+		if all, n, cut := take(t.start, limit, false); n == len(t.start) && !cut {
+			return t.excerpt(all, t.skipped, false)
+		}
+		last = t.start
+	}
+	head, first, cutHead := take(t.start, Limit{limit.Lines / 2, limit.Bytes / 2}, false)
+	tail, final, cutTail := take(last, Limit{limit.Lines - limit.Lines/2, limit.Bytes / 2}, true)
+	from, to := t.skipped+first+1, t.Total()-final
+	if cutHead {
+		head, from = head+"\n", from-1
+	}
+	if cutTail {
+		to++
+	}
+	note := fmt.Sprintf("[… cut: lines %d to %d; read_output has them …]\n", from, to)
+	if t.Dropped > 0 {
+		note = fmt.Sprintf("[… cut: lines %d to %d, of which %d are no longer kept …]\n", from, to, t.Dropped)
+	}
+	return t.excerpt(head+note+tail, t.skipped, true)
+}
+
+// From returns lines from a number on, 1 being the first. It stops at the gap, or starts after it.
+func (t Text) From(line int, limit Limit) Excerpt {
+	rest := t.skip(line - 1)
+	if len(rest.start) == 0 {
+		rest = rest.skip(rest.Dropped)
+	}
+	output, n, cut := take(rest.start, limit, false)
+	return t.excerpt(output, rest.skipped, cut || rest.skipped+n < t.Total() || rest.skipped >= line)
+}
+
+// Tail returns the last lines.
+func (t Text) Tail(limit Limit) Excerpt {
+	last := t.end
+	if t.Dropped == 0 {
+		last = t.skip(0).start
+	}
+	output, n, cut := take(last, limit, true)
+	return t.excerpt(output, t.Total()-n, cut || n < t.Total())
+}
+
+// Grep returns the lines that match, with their numbers: the first from a line on, or with no such
+// line the last.
+func (t Text) Grep(pattern *regexp.Regexp, fromLine int, limit Limit) Excerpt {
+	var lines []string
+	var numbers []int
+	for i, line := range slices.Concat(t.start, t.end) {
+		number := i + 1
+		if i >= len(t.start) {
+			number += t.Dropped
+		}
+		if number >= fromLine && pattern.MatchString(strings.TrimSuffix(line, "\n")) {
+			lines, numbers = append(lines, line), append(numbers, number)
+		}
+	}
+	output, n, cut := take(lines, limit, fromLine == 0)
+	e := t.excerpt(output, 0, cut || n < len(lines))
+	if e.LineNumbers = numbers[:n]; fromLine == 0 {
+		e.LineNumbers = numbers[len(numbers)-n:]
+	}
+	return e
+}
+
+// take joins as many lines as fit, from the front or the back, and counts them. Only a line that
+// alone is past the limit is cut.
+func take(lines []string, limit Limit, back bool) (text string, n int, cut bool) {
+	nth := func(i int) string {
+		if back {
+			return lines[len(lines)-1-i]
+		}
+		return lines[i]
+	}
+	for size := 0; n < min(len(lines), limit.Lines); n++ {
+		if size += len(nth(n)); limit.Bytes > 0 && size > limit.Bytes {
+			if n == 0 {
+				return clip(nth(0), limit.Bytes, back), 1, true
+			}
+			break
+		}
+	}
+	if back {
+		return strings.Join(lines[len(lines)-n:], ""), n, false
+	}
+	return strings.Join(lines[:n], ""), n, false
+}
+
+// clip returns at most size bytes of a longer line, in whole characters.
+func clip(line string, size int, back bool) string {
+	if back {
+		from := len(line) - size
+		for from < len(line) && !utf8.RuneStart(line[from]) {
+			from++
+		}
+		return line[from:]
+	}
+	for size > 0 && !utf8.RuneStart(line[size]) {
+		size--
+	}
+	return line[:size]
+}

@@ -1,0 +1,238 @@
+package session
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"tandem/session/approval"
+	"tandem/session/internal/conn"
+	"tandem/session/internal/pane"
+	"tandem/session/internal/tmux"
+)
+
+const (
+	// MaxPanes is how many panes may be open.
+	MaxPanes = 256
+	// keptClosed is how many closed panes still answer with their reason.
+	keptClosed = 256
+	// A pane has this size while nobody looks at it.
+	defaultCols, defaultRows = 120, 32
+	// killTime is how long the end of a tmux session is waited for.
+	killTime = 3 * time.Second
+)
+
+// opening is how a pane is to be opened.
+type opening struct {
+	host, jump string
+	// openedBy is an agent's name, or empty for the operator.
+	openedBy string
+	private  bool
+	// fixed is the size that an agent asked for, or zero.
+	fixed [2]int
+}
+
+// livePane is a pane with what the hub knows about it.
+type livePane struct {
+	*pane.Pane
+	opening
+	hub      *Hub
+	id       string
+	opened   time.Time
+	stopDial context.CancelFunc
+	// wired is nil until the login is done.
+	wired atomic.Pointer[wiring]
+	// typedRow is the activity row of the typed command that runs.
+	typedRow atomic.Int64
+	// sizer is the operator who typed here last, and entered counts the operator's lines.
+	sizer   atomic.Pointer[Operator]
+	entered atomic.Int64
+}
+
+type wiring struct {
+	link conn.Link
+	tmux *tmux.Session
+}
+
+// addPane makes a pane that is starting, and logs in behind it. With reuse, a pane that this accepts
+// is returned instead: the newest one, found and made under one lock so that calls that race agree.
+func (h *Hub) addPane(o opening, reuse func(*livePane) bool) (lp *livePane, reused bool, err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, lp := range slices.Backward(h.panes) {
+		if reuse != nil && !slices.Contains(h.closed, lp) && reuse(lp) {
+			return lp, true, nil
+		}
+	}
+	if h.ctx.Err() != nil {
+		return nil, false, context.Cause(h.ctx)
+	}
+	if len(h.panes) >= MaxPanes {
+		return nil, false, Errorf(CodeLimitReached, "%d panes are open, which is the limit; close one first", MaxPanes)
+	}
+	lp = &livePane{opening: o, hub: h, id: "p" + strings.ToLower(rand.Text()[:7]), opened: time.Now()}
+	cols, rows := defaultCols, defaultRows
+	if o.fixed != [2]int{} {
+		cols, rows = o.fixed[0], o.fixed[1]
+	}
+	lp.Pane = pane.New(cols, rows, lp)
+	var ctx context.Context
+	ctx, lp.stopDial = context.WithCancel(h.ctx)
+	h.panes = append(h.panes, lp)
+	h.work.Go(func() { lp.dial(ctx) })
+	h.notify()
+	return lp, false, nil
+}
+
+func (h *Hub) livePanes() []*livePane {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Clone(h.panes)
+}
+
+// findPane returns an open or lately closed pane, or nil.
+func (h *Hub) findPane(id string) *livePane {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, list := range [][]*livePane{h.panes, h.closed} {
+		if i := slices.IndexFunc(list, func(lp *livePane) bool { return lp.id == id }); i >= 0 {
+			return list[i]
+		}
+	}
+	return nil
+}
+
+func (lp *livePane) open() bool { return lp.Info().End == nil }
+
+func (lp *livePane) info() PaneInfo {
+	in := lp.Info()
+	info := PaneInfo{
+		ID: lp.id, Host: lp.host, State: string(in.State), WaitingFor: string(in.Hint), Shell: in.Shell.Name(),
+		User: in.User, Dir: in.Dir, Home: in.Home, OpenedBy: lp.openedBy, Driver: in.Driver, TakenOver: in.TakenOver,
+		Private: lp.private, Command: in.Current.Text, Started: in.Current.Started, LastExit: in.Last.Exit,
+		Finished: in.Finished, Opened: lp.opened, LastActivity: in.Active,
+	}
+	if w := lp.wired.Load(); w != nil && w.tmux != nil {
+		info.TmuxSession = w.tmux.Name()
+	}
+	if in.End != nil {
+		info.CloseReason = in.End.Error()
+	}
+	return info
+}
+
+// tmuxFate says what closing a pane does to its tmux session.
+type tmuxFate bool
+
+const keepTmux, killTmux tmuxFate = true, false
+
+// close ends a pane on purpose, and takes it off the operator's screen.
+func (lp *livePane) close(why *Error, fate tmuxFate) {
+	lp.CloseAfter(&pane.End{Cause: why}, func() {
+		if w := lp.wired.Load(); w != nil && w.tmux != nil && fate == killTmux {
+			ctx, cancel := context.WithTimeout(context.Background(), killTime)
+			defer cancel()
+			// On a dead link there is nothing to be done about it.
+			_ = w.tmux.Kill(ctx)
+		}
+	})
+	lp.hub.dropPane(lp)
+}
+
+func (h *Hub) dropPane(lp *livePane) {
+	h.mu.Lock()
+	h.panes = slices.DeleteFunc(h.panes, func(other *livePane) bool { return other == lp })
+	h.mu.Unlock()
+	h.notify()
+}
+
+// Changed implements pane.Watcher.
+func (lp *livePane) Changed() { lp.hub.notify() }
+
+// Ran implements pane.Watcher. A command that came through exec is recorded by its action.
+func (lp *livePane) Ran(c pane.Command) {
+	if c.Typed && !lp.private {
+		lp.recordTyped(c)
+	}
+}
+
+// Ended implements pane.Watcher. A pane that failed stays on the screen, so that the operator can
+// read why, unless it is an agent's that never opened: the agent is told.
+func (lp *livePane) Ended(end *pane.End) {
+	h := lp.hub
+	lp.stopDial()
+	h.mu.Lock()
+	h.closed = append(h.closed, lp)
+	h.closed = slices.Delete(h.closed, 0, max(len(h.closed)-keptClosed, 0))
+	for _, id := range h.agents {
+		delete(id.seen, lp.id)
+	}
+	h.mu.Unlock()
+	_, onPurpose := errors.AsType[*Error](end.Cause)
+	// A shell that exits before its first prompt has usually printed why.
+	exited := end.Cause == nil && lp.Info().Shell != ""
+	if onPurpose || exited || lp.openedBy != "" && lp.wired.Load() == nil {
+		h.dropPane(lp)
+	}
+	h.notify()
+}
+
+// Asks implements pane.Watcher: where an agent's command wants a password, the operator is asked.
+func (lp *livePane) Asks(prompt pane.Prompt) {
+	c := prompt.Command
+	if c.Agent == pane.Operator {
+		return
+	}
+	h := lp.hub
+	ticket, err := h.queue.Add(approval.Request{
+		Kind: approval.Secret, Agent: c.Agent, Host: lp.host, Pane: lp.id, User: c.User, Dir: c.Dir,
+		Text: prompt.Text, Reasons: []string{"asked by: " + c.Text},
+	}, h.rules.Config().ApprovalTimeout.Duration)
+	if err != nil {
+		return
+	}
+	h.spawn(func() {
+		answer, err := lp.waitWhile(h.ctx, ticket, func() bool { return lp.StillAsks(prompt) })
+		if err == nil && answer.Choice == approval.Once && lp.SendSecret(prompt, answer.Text) {
+			lp.entered.Add(1)
+			lp.Touch()
+		}
+	})
+}
+
+var errOvertaken = errors.New("the pane moved on")
+
+// waitWhile waits for a request's answer, and withdraws it with errOvertaken once the pane has
+// changed so that it no longer holds.
+func (lp *livePane) waitWhile(ctx context.Context, ticket *approval.Ticket, holds func() bool) (approval.Answer, error) {
+	for next := lp.Next(); holds(); next = lp.Next() {
+		select {
+		case <-next:
+		case <-ticket.Done():
+			return ticket.Wait(ctx)
+		case <-ctx.Done():
+			return ticket.Wait(ctx)
+		}
+	}
+	ticket.Withdraw(errOvertaken)
+	return ticket.Wait(ctx)
+}
+
+// expirePanes closes the panes whose time is up. Private panes are the operator's own affair.
+func (h *Hub) expirePanes() {
+	settings := h.rules.Config()
+	idle, limit := settings.IdleTimeout.Duration, settings.DurationCap.Duration
+	for _, lp := range h.livePanes() {
+		switch info := lp.Info(); {
+		case lp.private || info.End != nil:
+		case limit > 0 && time.Since(lp.opened) >= limit:
+			h.spawn(func() { lp.close(Errorf(CodeDurationCap, "it reached duration_cap (%s)", limit), killTmux) })
+		case idle > 0 && info.State == pane.Ready && time.Since(info.Active) >= idle:
+			h.spawn(func() { lp.close(Errorf(CodeIdleTimeout, "it was unused for idle_timeout (%s)", idle), killTmux) })
+		}
+	}
+}

@@ -1,0 +1,120 @@
+// Package shell owns what Tandem knows about interactive shells: the hooks that mark where commands
+// begin and end, how those marks are read, how a command is typed so that it arrives unchanged, and
+// what keys do to a line.
+package shell
+
+import (
+	"embed"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// Kind is a family of shells that take the same hooks.
+type Kind string
+
+// The kinds of shell.
+const (
+	Bash Kind = "bash"
+	Zsh  Kind = "zsh"
+	Fish Kind = "fish"
+	// OldBash is a bash before 4.4, or without its line editor. It is typed into as Sh is.
+	OldBash Kind = "oldbash"
+	// Sh is any POSIX shell without hooks of its own: dash, BusyBox's ash, ksh.
+	Sh Kind = "sh"
+	// None is a shell that takes no hooks, such as csh.
+	None Kind = "none"
+	// Raw is whatever answers on a host that must receive nothing but what was asked for.
+	Raw Kind = "raw"
+)
+
+// Editor reports whether the shell has a line editor with Tandem's keys bound in it. Such a shell
+// marks the start of every command, and can report its line.
+func (k Kind) Editor() bool { return k == Bash || k == Zsh || k == Fish }
+
+// Marked reports whether the shell tells where a command ends.
+func (k Kind) Marked() bool { return k.Editor() || k == OldBash || k == Sh }
+
+// Name is the shell's name for people.
+func (k Kind) Name() string {
+	switch k {
+	case OldBash:
+		return string(Bash)
+	case None:
+		return "unknown"
+	}
+	return string(k)
+}
+
+// pagers are the variables set to cat while an agent's command runs.
+var pagers = []string{"PAGER", "GIT_PAGER", "MANPAGER", "SYSTEMD_PAGER", "PSQL_PAGER", "AWS_PAGER"}
+
+//go:embed hooks
+var files embed.FS
+
+var commentOrIndent = regexp.MustCompile(`(?m)^ *(#.*\n)?`)
+
+// Hooks makes the shell code for one shell of a pane.
+type Hooks struct {
+	// Secret is the pane's. A mark without it is only text.
+	Secret string
+	// Level tells this shell's marks from those of the pane's other shells.
+	Level int
+}
+
+func (h Hooks) file(name string) string {
+	text, err := files.ReadFile("hooks/" + name)
+	if err != nil {
+		panic(err)
+	}
+	return strings.NewReplacer(
+		"@TAG@", tagPrefix+h.Secret+";"+strconv.Itoa(h.Level),
+		"@LEVEL@", strconv.Itoa(h.Level),
+		"@PAGERS@", strings.Join(pagers, " "),
+		"'@ESC@]'", `$(printf '\033]')`,
+		"'@BEL@'", `$(printf '\007')`,
+	).Replace(commentOrIndent.ReplaceAllString(string(text), ""))
+}
+
+// Boot returns a script for /bin/sh that becomes the user's login shell, with hooks. It exports
+// hub as TANDEM_PANE, by which a tandem started in the pane knows where it is.
+func (h Hooks) Boot(hub string) string {
+	// A group is parsed whole, so no alias of the user's applies inside it.
+	load := func(login, hooks string) string {
+		return Quote("{\n" + h.file(login) + h.file(hooks) + "}")
+	}
+	return fmt.Sprintf("bash=%s\nposix=%s\nzsh=%s\nfish=%s\n%s",
+		load("login.bash", "hooks.bash"),
+		load("login.sh", "hooks.sh"),
+		Quote(strings.Replace(h.file("login.zsh"), "@HOOKS@", h.file("hooks.zsh"), 1)),
+		Quote(h.file("hooks.fish")),
+		strings.Replace(h.file("boot.sh"), "@HUB@", Quote(hub), 1))
+}
+
+// SetupLine is the one line that is typed into a shell without hooks. It is valid in every kind.
+// The shell answers with an Identity mark that carries nonce, and then reads its Setup.
+func SetupLine(nonce string) string {
+	return KillLine + ` printf '\033]133;I;` + tagPrefix + nonce + `;0;%s\007' "$BASH_VERSION,$ZSH_VERSION,$FISH_VERSION"; ` +
+		`eval "$(command cat)"; : tandem-setup` + enter
+}
+
+// Setup returns the hooks for the shell that answered SetupLine, as keys. Its lines are short and
+// it has no control character but the closing Ctrl-D, so a terminal passes it unchanged.
+func (h Hooks) Setup(kind Kind) string {
+	switch kind {
+	case Bash:
+		forget := "[[ $(builtin history 1) != *tandem-setup* ]] || builtin history -d \"$(builtin history 1 | { read -r n _; echo \"$n\"; })\"\n"
+		return h.file("hooks.bash") + forget + EndOfInput
+	case Zsh:
+		return h.file("hooks.zsh") + EndOfInput
+	case Fish:
+		return h.file("hooks.fish") + EndOfInput
+	}
+	return h.file("hooks.sh") + EndOfInput
+}
+
+// Quote makes text one word for a POSIX shell.
+func Quote(text string) string {
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

@@ -1,0 +1,68 @@
+typeset -g __tandem_tag='@TAG@' __tandem_n=0 __tandem_agents= __tandem_ended=
+typeset -ga __tandem_saved __tandem_options
+__tandem_mark() {
+  emulate -L zsh
+  local text=${${${${3//\%/%25}//$'\a'/%07}//$'\e'/%1B}//$'\r'/%0D}
+  builtin printf '\033]133;%s;%s;%s%s\007' "$1" "$__tandem_tag" "$2" "$text"
+}
+__tandem_end() {
+  {
+    local code=$? undo
+    (( ++__tandem_n ))
+    __tandem_ended=1
+    __tandem_mark D "$__tandem_n;$code;" "$PWD"
+    [[ -z ${TMUX-} ]] || builtin printf '\033]7;tandem:%s;%s;%s\007' @LEVEL@ "$__tandem_n" "$code"
+    for undo in "${__tandem_saved[@]}"; do builtin eval "$undo"; done
+    __tandem_saved=() __tandem_agents=
+    __tandem_install
+  } 2>/dev/null
+}
+__tandem_begin() { __tandem_mark C '' "$1" 2>/dev/null }
+__tandem_history() { [[ -z $__tandem_agents && $1 != *tandem-setup* ]] }
+__tandem_editing() {
+  [[ $CONTEXT != cont ]] || __tandem_mark P '' ''
+  [[ $CONTEXT != (start|cont) ]] || __tandem_mark B '' ''
+}
+__tandem_report() { __tandem_mark R '' "$BUFFER" }
+# Reads the command itself, so that no paste plug-in rewrites it.
+__tandem_agent() {
+  local text name undo
+  zle .bracketed-paste text
+  for name in @PAGERS@; do
+    undo="unset $name"
+    (( ! ${(P)+name} )) || undo="$name=${(Pq)name}"
+    export "$name=cat"
+    __tandem_saved+=("[[ \${$name-} != cat ]] || $undo")
+  done
+  for name in interactivecomments nobanghist nocorrect nocorrectall; do
+    [[ -o $name ]] || { setopt "$name"; __tandem_saved+=("unsetopt $name") }
+  done
+  __tandem_agents=1 BUFFER=$text
+  CURSOR=${#BUFFER}
+  zle .accept-line
+}
+# Runs at every prompt, and puts back whatever a start-up file or a theme has replaced.
+__tandem_install() {
+  emulate -L zsh
+  local map eol="%{"$'\e'"]133;E;$__tandem_tag"$'\a'"%}"
+  precmd_functions=(__tandem_end ${precmd_functions:#__tandem_end})
+  preexec_functions=(${preexec_functions:#__tandem_begin} __tandem_begin)
+  zshaddhistory_functions=(${zshaddhistory_functions:#__tandem_history} __tandem_history)
+  # zsh prints this, and a row of spaces, between a command's output and precmd.
+  [[ ${PROMPT_EOL_MARK-} == "$eol"* ]] || PROMPT_EOL_MARK=$eol${PROMPT_EOL_MARK-%B%S%#%s%b}
+  for map in main emacs viins vicmd; do
+    bindkey -M $map '\e[7770~' __tandem_agent '\e[7771~' __tandem_report
+  done
+  if [[ ${widgets[zle-line-init]-} != user:(__tandem_editing|azhw:*) ]]; then
+    autoload -Uz add-zle-hook-widget
+    add-zle-hook-widget line-init __tandem_editing
+  fi
+}
+zmodload zsh/zle zsh/zleparameter
+zle -N __tandem_agent
+zle -N __tandem_report
+zle -N __tandem_editing
+autoload -Uz add-zle-hook-widget
+add-zle-hook-widget line-init __tandem_editing
+__tandem_install
+__tandem_mark H 'zsh;' "$USERNAME;${HOME-}"

@@ -1,0 +1,26 @@
+package shell
+
+import "regexp"
+
+// The text left of the cursor is all there is to go by: no terminal mode tells a program that reads
+// from one that sleeps, and behind a nested terminal no mode shows at all.
+var (
+	passwordPrompt = regexp.MustCompile(`(?i)(pass(word|phrase|code|wort)|\bpin\b|verification code|one-time|\botp\b|mot de passe|contraseña|パスワード|密码|пароль)[^\n]{0,120}[:：?]\s*$`)
+	question       = regexp.MustCompile(`(?i)([:：?>$#%❯»➜] ?|[\])] |\[[yn]/[yn]\]|\(y(es)?/no?\)|--more--.*|\(END\)|(press|hit) (enter|return|any key).*)$`)
+	progress       = regexp.MustCompile(`\d ?% ?$|\d[\])] $`)
+	shellPrompt    = regexp.MustCompile(`([$#%❯»λ] ?|[~/@].*> |^➜ .* )$`)
+	otherPrompt    = regexp.MustCompile(`[=(*'"-]\*?# $|\]> $|\d% ?$`)
+)
+
+// AsksPassword reports whether the text left of the cursor asks for a secret.
+func AsksPassword(line string) bool { return passwordPrompt.MatchString(line) }
+
+// AsksInput reports whether the text left of the cursor looks like a question or a prompt.
+func AsksInput(line string) bool {
+	return question.MatchString(line) && !progress.MatchString(line) || IsPrompt(line)
+}
+
+// IsPrompt reports whether the text left of the cursor looks like a shell's prompt.
+func IsPrompt(line string) bool {
+	return shellPrompt.MatchString(line) && !otherPrompt.MatchString(line) && !AsksPassword(line)
+}

@@ -1,0 +1,218 @@
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// ErrIncomplete means that a command would leave the shell waiting for more.
+var ErrIncomplete = errors.New("the command is unfinished")
+
+// Script is a command made ready for one kind of shell.
+type Script struct {
+	// Keys types it at a fresh prompt, and runs it.
+	Keys string
+	// Echo, if set, is what to show in place of the terminal's echo of Keys.
+	Echo string
+	// Subshell says that it runs apart from the shared shell, so its cd and variables are lost.
+	Subshell bool
+}
+
+// Prepare works out how to type a command so that it runs as written, as one unit, and cannot end
+// the shell unless it is a bare exit.
+func Prepare(kind Kind, command string) (Script, error) {
+	if !kind.Marked() {
+		return Script{Keys: strings.ReplaceAll(strings.TrimRight(command, "\r\n"), "\n", enter) + enter}, nil
+	}
+	if kind == Fish {
+		return prepareFish(command)
+	}
+	text := strings.TrimRight(command, "\n")
+	shape, err := inspect(kind, command)
+	if err != nil {
+		return Script{}, err
+	}
+	script := Script{Subshell: shape.fatal}
+	switch {
+	case shape.empty:
+		// A shell that runs nothing keeps the status of the command before.
+		text = "true " + text
+	case shape.fatal && shape.parsed:
+		text = enclose("(", text, ")")
+	}
+	if !kind.Editor() {
+		script.Echo, script.Keys = text, plainKeys(shape.guard(text))
+		return script, nil
+	}
+	switch {
+	case !shape.parsed || strings.ContainsFunc(text, untypable):
+		// After a syntax error the shell would run the remaining lines of a paste; eval stops.
+		text = shape.guard(text)
+		text = "eval " + quoteWithEscapes(text)
+	case !shape.fatal && strings.Contains(text, "\n"):
+		// Ctrl-C would stop only the current line of a paste.
+		text = enclose("{", text, "}")
+	}
+	script.Keys = agentKey + pasteStart + text + pasteEnd + enter
+	if kind == Zsh {
+		script.Keys = agentKey + text + pasteEnd
+	}
+	return script, nil
+}
+
+func enclose(left, text, right string) string {
+	if strings.ContainsAny(text, "\n#") {
+		return left + "\n" + text + "\n" + right
+	}
+	return left + " " + text + " " + right
+}
+
+// untypable reports whether a terminal or line editor would act on r, even in a paste.
+func untypable(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
+
+func quoteWithEscapes(text string) string {
+	if !strings.ContainsFunc(text, untypable) {
+		return Quote(text)
+	}
+	return "$'" + octal(text, `\%03o`) + "'"
+}
+
+// octal escapes quotes, backslashes and every byte outside printable ASCII.
+func octal(text, format string) string {
+	var out strings.Builder
+	for _, b := range []byte(text) {
+		if b < ' ' || b >= utf8.RuneSelf-1 || b == '\'' || b == '\\' {
+			fmt.Fprintf(&out, format, b)
+		} else {
+			out.WriteByte(b)
+		}
+	}
+	return out.String()
+}
+
+// plainLine is the most that goes on one line to a shell without Tandem's keys. BusyBox silently
+// cuts a line at 1,022 bytes, and runs the rest.
+const plainLine = 800
+
+// plainKeys types text into a shell without Tandem's keys, as one command that marks its start.
+func plainKeys(text string) string {
+	word := Quote(text)
+	if len(word) > plainLine || strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		var chunks []string
+		for rest := octal(text, `\0%03o`); rest != ""; {
+			n := min(len(rest), plainLine)
+			if i := strings.LastIndexByte(rest[:n], '\\'); n < len(rest) && i > n-len(`\0000`) {
+				n = i
+			}
+			chunks, rest = append(chunks, "'"+rest[:n]+"'"), rest[n:]
+		}
+		word = `"$(printf %b ` + strings.Join(chunks, " \\\n") + `)"`
+	}
+	return KillLine + "__tandem_start; " + strings.Join(pagers, "=cat ") + "=cat command eval " + word + "; __tandem_stop" + enter
+}
+
+// shape is what matters about a command's syntax for typing it.
+type shape struct {
+	parsed bool
+	// empty is only comments and space.
+	empty bool
+	// fatal could end the shell that runs it.
+	fatal bool
+}
+
+// guard keeps text that did not parse, and may still end the shell, in a subshell.
+func (s shape) guard(text string) string {
+	if s.fatal && !s.parsed {
+		return "(eval " + quoteWithEscapes(text) + ")"
+	}
+	return text
+}
+
+var mayEnd = regexp.MustCompile(`\b(exit|exec|logout|errexit|set\s+-\w*e\w*)\b`)
+
+func inspect(kind Kind, command string) (shape, error) {
+	language := syntax.LangBash
+	if kind == Zsh {
+		language = syntax.LangZsh
+	}
+	parser := syntax.NewParser(syntax.Variant(language), syntax.KeepComments(true))
+	file, err := parser.Parse(strings.NewReader(command+"\n"), "")
+	if syntax.IsIncomplete(err) && !endsInOperand(err) {
+		return shape{}, fmt.Errorf("%w: %w", ErrIncomplete, err)
+	}
+	if err != nil {
+		return shape{fatal: mayEnd.MatchString(command)}, nil //nolint:nilerr // The shell reports the mistake itself.
+	}
+	if danglingBackslash(parser, command) {
+		return shape{}, fmt.Errorf("%w: it ends in a backslash", ErrIncomplete)
+	}
+	return shape{parsed: true, empty: len(file.Stmts) == 0, fatal: endsShell(file)}, nil
+}
+
+// endsInOperand reports a redirection with nothing after it, which no further line could finish.
+func endsInOperand(err error) bool {
+	return strings.Contains(err.Error(), "must be followed by a word")
+}
+
+// danglingBackslash reports whether a further line would join the command's last one. The parser
+// takes such a command as complete.
+func danglingBackslash(parser *syntax.Parser, command string) bool {
+	command = strings.TrimSuffix(command, "\n")
+	if !strings.HasSuffix(command, `\`) {
+		return false
+	}
+	_, err := parser.Parse(strings.NewReader(command+"\nfi"), "")
+	return err == nil
+}
+
+// endsShell reports whether a script could end the shell that runs it, now or at a later failure.
+// An exit that stands alone is meant to.
+func endsShell(file *syntax.File) bool {
+	if len(file.Stmts) == 1 {
+		if call, ok := file.Stmts[0].Cmd.(*syntax.CallExpr); ok && len(call.Args) > 0 {
+			if name := call.Args[0].Lit(); name == "exit" || name == "logout" {
+				return false
+			}
+		}
+	}
+	found := false
+	syntax.Walk(file, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.Subshell, *syntax.CmdSubst, *syntax.ProcSubst:
+			return false
+		case *syntax.CallExpr:
+			found = found || callEndsShell(node.Args)
+		}
+		return !found
+	})
+	return found
+}
+
+func callEndsShell(args []*syntax.Word) bool {
+	if len(args) == 0 {
+		return false
+	}
+	switch args[0].Lit() {
+	case "exit", "logout", "exec":
+		return true
+	case "builtin", "command":
+		return callEndsShell(args[1:])
+	case "set", "setopt", "shopt":
+		for i, arg := range args[1:] {
+			word := strings.ReplaceAll(strings.ToLower(arg.Lit()), "_", "")
+			if word == "--" {
+				break
+			}
+			if word == "errexit" && args[i].Lit() != "+o" || strings.HasPrefix(word, "-") && strings.Contains(word, "e") {
+				return true
+			}
+		}
+	}
+	return false
+}

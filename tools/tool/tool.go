@@ -1,0 +1,104 @@
+// Package tool owns the type that every tool shares: a typed input, the schema and checks that
+// follow from it, a declared effect, and the shape of a reply.
+package tool
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"reflect"
+
+	"tandem/session"
+)
+
+// Effect is the most that a tool can do. It becomes the tool's MCP annotations.
+type Effect int
+
+const (
+	// Looks changes nothing.
+	Looks Effect = iota + 1
+	// Changes adds something, such as a pane, and destroys nothing.
+	Changes
+	// Destroys can run anything, or end something.
+	Destroys
+)
+
+// Spec is what a tool says about itself.
+type Spec struct {
+	Name        string
+	Description string
+	Effect      Effect
+}
+
+// Tool is one MCP tool.
+type Tool struct {
+	Spec
+	Schema json.RawMessage
+	run    func(context.Context, *session.Agent, json.RawMessage) (any, error)
+}
+
+// Reply is a tool's result or failure, as one JSON object.
+type Reply struct {
+	JSON    json.RawMessage
+	IsError bool
+}
+
+// Call is one call of a tool by an agent.
+type Call struct {
+	Agent *session.Agent
+	spec  Spec
+}
+
+// New makes a tool from a function. The fields of In are its parameters; see param for their tags.
+func New[In any](spec Spec, run func(context.Context, Call, In) (any, error)) Tool {
+	params := paramsOf(reflect.TypeFor[In]())
+	return Tool{
+		Spec:   spec,
+		Schema: schemaOf(params),
+		run: func(ctx context.Context, agent *session.Agent, args json.RawMessage) (any, error) {
+			var in In
+			if err := decode(params, args, reflect.ValueOf(&in).Elem()); err != nil {
+				return nil, err
+			}
+			return run(ctx, Call{Agent: agent, spec: spec}, in)
+		},
+	}
+}
+
+// Do hands an action to the gate in this tool's name. A tool that has declared that it only looks
+// cannot take a step that does more.
+func (c Call) Do(ctx context.Context, action session.Action, work session.Work) (any, error) {
+	action.Tool, action.LooksOnly = c.spec.Name, c.spec.Effect == Looks
+	return c.Agent.Do(ctx, action, work)
+}
+
+// Call checks the arguments and runs the tool.
+func (t Tool) Call(ctx context.Context, agent *session.Agent, args json.RawMessage) Reply {
+	if !agent.ToolEnabled(t.Name) {
+		return failed(session.Errorf(session.CodeToolDisabled,
+			"%s is disabled; tools_config with action enable asks the operator to enable it", t.Name))
+	}
+	result, err := t.run(ctx, agent, args)
+	if err != nil {
+		return failed(err)
+	}
+	return Reply{JSON: encode(result)}
+}
+
+func failed(err error) Reply {
+	return Reply{IsError: true, JSON: encode(struct {
+		OK bool `json:"ok"`
+		*session.Error
+	}{Error: session.Explain(err)})}
+}
+
+// encode panics on a value that JSON cannot hold: results are structs of this program.
+func encode(v any) json.RawMessage {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(v); err != nil {
+		panic(err)
+	}
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
+}
