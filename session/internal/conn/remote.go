@@ -1,0 +1,139 @@
+package conn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+)
+
+// remote is the link to an SSH host.
+type remote struct {
+	pool        *Pool
+	target      Target
+	ask         Ask
+	fingerprint string
+}
+
+func (r *remote) Fingerprint() string { return r.fingerprint }
+
+func (r *remote) lost() error { return fmt.Errorf("%w to %s", ErrLost, r.target.Alias) }
+
+func (r *remote) Ping(ctx context.Context) error {
+	_, c := r.pool.reserve(r.target, 0, func(*client) bool { return true })
+	if c == nil {
+		return r.lost()
+	}
+	defer r.pool.release(c, 0)
+	answered := make(chan error, 1)
+	go func() { answered <- c.ping() }()
+	select {
+	case err := <-answered:
+		return err
+	case <-ctx.Done():
+		return r.lost()
+	}
+}
+
+// channel is a program in an SSH session.
+type channel struct {
+	io.Reader
+	in      io.WriteCloser
+	session *ssh.Session
+	done    chan struct{}
+	exit    *int
+	err     error
+}
+
+func (r *remote) Terminal(ctx context.Context, command string, cols, rows int) (Terminal, error) {
+	return r.open(ctx, func(s *ssh.Session) error {
+		if err := s.RequestPty(Term, rows, cols, ssh.TerminalModes{ssh.IUTF8: 1}); err != nil {
+			return fmt.Errorf("the server gives no terminal: %w", err)
+		}
+		if command == "" {
+			return s.Shell()
+		}
+		return s.Start(command)
+	})
+}
+
+func (r *remote) Start(ctx context.Context, command string, stderr io.Writer) (Process, error) {
+	return r.open(ctx, func(s *ssh.Session) error {
+		s.Stderr = stderr
+		return s.Start(command)
+	})
+}
+
+// open starts a program. A connection that turns out to be dead or full is passed over once, which
+// is safe because nothing has been started on it.
+func (r *remote) open(ctx context.Context, start func(*ssh.Session) error) (*channel, error) {
+	for retried := false; ; retried = true {
+		c, err := r.pool.acquire(ctx, r.target, r.ask, 1, 0)
+		if err != nil {
+			return nil, err
+		}
+		// Channels have no deadlines.
+		silence := time.AfterFunc(c.host.ConnectTimeout, func() { c.Close() })
+		session, err := c.NewSession()
+		silence.Stop()
+		if err == nil {
+			return r.run(ctx, c, session, start)
+		}
+		// The slot is not given back, so that the connection is not chosen for it again.
+		r.pool.mu.Lock()
+		c.room = 0
+		r.pool.mu.Unlock()
+		r.pool.release(c, 0)
+		if retried {
+			return nil, fmt.Errorf("%w to %s: open a session: %w", ErrConnect, r.target.Alias, err)
+		}
+	}
+}
+
+func (r *remote) run(ctx context.Context, c *client, session *ssh.Session, start func(*ssh.Session) error) (*channel, error) {
+	defer context.AfterFunc(ctx, func() { session.Close() })()
+	ch := &channel{session: session, done: make(chan struct{})}
+	// These fail only on a session that has started.
+	ch.in, _ = session.StdinPipe()
+	ch.Reader, _ = session.StdoutPipe()
+	for _, entry := range c.host.Env {
+		name, value, _ := strings.Cut(entry, "=")
+		// As with ssh, a server may ignore it.
+		_, _ = session.SendRequest("env", false, ssh.Marshal(struct{ Name, Value string }{name, value}))
+	}
+	if err := start(session); err != nil {
+		session.Close()
+		r.pool.release(c, 1)
+		return nil, fmt.Errorf("%w to %s: %w", ErrConnect, r.target.Alias, err)
+	}
+	go func() {
+		defer close(ch.done)
+		defer r.pool.release(c, 1)
+		err := session.Wait()
+		if failed, ok := errors.AsType[*ssh.ExitError](err); ok {
+			ch.exit = new(failed.ExitStatus())
+		} else if err == nil {
+			ch.exit = new(0)
+		} else if c.ping() != nil {
+			ch.err = r.lost()
+		}
+	}()
+	return ch, nil
+}
+
+func (ch *channel) Write(p []byte) (int, error) { return ch.in.Write(p) }
+func (ch *channel) CloseWrite() error           { return ch.in.Close() }
+func (ch *channel) Close() error                { return ch.session.Close() }
+func (ch *channel) Resize(cols, rows int) error { return ch.session.WindowChange(rows, cols) }
+
+// Kill signals, because closing the channel leaves a command without a PTY running.
+func (ch *channel) Kill() { _ = ch.session.Signal(ssh.SIGKILL) }
+
+func (ch *channel) Wait() (*int, error) {
+	<-ch.done
+	return ch.exit, ch.err
+}

@@ -1,0 +1,138 @@
+package tmux
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// maxLine bounds a line from the host. tmux's own are a few tens of kilobytes at most.
+const maxLine = 4 << 20
+
+// control reads what tmux prints in control mode.
+type control struct {
+	in *bufio.Reader
+	// window and pane are the ids of the shell's.
+	window, pane string
+	// ended says that tmux has announced the end of the shell.
+	ended bool
+	// decoded is output that Read has not yet returned, in buffer.
+	decoded, buffer []byte
+}
+
+// line returns the next line, which holds until the next call.
+func (c *control) line() ([]byte, error) {
+	line, err := c.in.ReadSlice('\n')
+	for errors.Is(err, bufio.ErrBufferFull) && len(line) < maxLine {
+		var more []byte
+		line = bytes.Clone(line)
+		more, err = c.in.ReadSlice('\n')
+		line = append(line, more...)
+	}
+	return bytes.TrimSuffix(line, []byte("\n")), err
+}
+
+// awaitAttach skips what the login's start-up files print, and the replies to the first commands.
+func (c *control) awaitAttach() error {
+	for {
+		line, err := c.line()
+		if err != nil || bytes.HasPrefix(line, []byte("%session-changed ")) {
+			return err
+		}
+	}
+}
+
+// reply returns the answer to the next command that was sent on standard input.
+func (c *control) reply() (string, error) {
+	var guard string
+	var text []string
+	for {
+		raw, err := c.line()
+		if err != nil {
+			return "", err
+		}
+		line := string(raw)
+		switch rest, begins := strings.CutPrefix(line, "%begin "); {
+		case guard == "":
+			// The last field is 0 for the commands of hooks and of the command line.
+			if begins && strings.HasSuffix(rest, " 1") {
+				guard = rest
+			}
+		case line == "%end "+guard:
+			return strings.Join(text, "\n"), nil
+		case line == "%error "+guard:
+			return "", errors.New(strings.Join(text, "; "))
+		default:
+			text = append(text, line)
+		}
+	}
+}
+
+// Read returns the pane's output, as much as has arrived.
+func (c *control) Read(p []byte) (int, error) {
+	if len(c.decoded) == 0 {
+		if err := c.fill(len(p)); len(c.decoded) == 0 {
+			return 0, err
+		}
+	}
+	n := copy(p, c.decoded)
+	c.decoded = c.decoded[n:]
+	return n, nil
+}
+
+func (c *control) fill(want int) error {
+	c.buffer = c.buffer[:0]
+	defer func() { c.decoded = c.buffer }()
+	for !c.ended && (len(c.buffer) == 0 || len(c.buffer) < want && c.lineWaits()) {
+		line, err := c.line()
+		if err != nil {
+			return err
+		}
+		event, rest, _ := bytes.Cut(line, []byte(" "))
+		id, data, _ := bytes.Cut(rest, []byte(" "))
+		switch string(event) {
+		case "%output":
+			if string(id) == c.pane {
+				c.buffer = appendDecoded(c.buffer, data)
+			}
+		case "%window-close", "%unlinked-window-close":
+			c.ended = string(id) == c.window
+		case "%exit":
+			c.ended = true
+		}
+	}
+	return io.EOF
+}
+
+func (c *control) lineWaits() bool {
+	waiting, _ := c.in.Peek(c.in.Buffered())
+	return bytes.IndexByte(waiting, '\n') >= 0
+}
+
+// appendDecoded undoes tmux's octal escapes.
+func appendDecoded(out, data []byte) []byte {
+	for {
+		i := bytes.IndexByte(data, '\\')
+		if i < 0 || i+3 >= len(data) {
+			return append(out, data...)
+		}
+		out = append(append(out, data[:i]...), (data[i+1]-'0')<<6|(data[i+2]-'0')<<3|(data[i+3]-'0'))
+		data = data[i+4:]
+	}
+}
+
+// quote makes bytes other than NUL one argument of a tmux command.
+func quote(text []byte) []byte {
+	out := []byte{'"'}
+	for _, b := range text {
+		if b < ' ' || b > '~' || strings.IndexByte(`"\$~#`, b) >= 0 {
+			out = fmt.Appendf(out, `\%03o`, b)
+		} else {
+			out = append(out, b)
+		}
+	}
+	return append(out, '"')
+}

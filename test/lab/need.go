@@ -1,0 +1,25 @@
+// Package lab owns the real parts that tests run against: the built binary, an sshd on loopback,
+// a terminal driven through tmux, and an MCP client. Each lives in a temporary folder, and touches
+// none of the developer's own ssh files, tmux server or hub.
+package lab
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+)
+
+// Need returns a program's path. Without the program the test is skipped, or under `make test` fails.
+func Need(t testing.TB, program string) string {
+	t.Helper()
+	for _, name := range []string{program, "/usr/sbin/" + program} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	if os.Getenv("TANDEM_TEST_STRICT") != "" {
+		t.Fatalf("%s is not installed", program)
+	}
+	t.Skipf("%s is not installed; `make test` installs it", program)
+	return ""
+}
