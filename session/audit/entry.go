@@ -2,9 +2,15 @@
 // operator did. It writes, rotates, reads and verifies the log. Callers mask secrets first.
 package audit
 
-import "time"
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"time"
+)
 
-// Entry is one line of the log.
+// Entry is one thing that happened.
 type Entry struct {
 	Time time.Time `json:"time"`
 	// Event is start, end, refused, look or control.
@@ -24,4 +30,52 @@ type Entry struct {
 	Outcome    string `json:"outcome,omitempty"`
 	ExitCode   *int   `json:"exit_code,omitempty"`
 	DurationMS int64  `json:"duration_ms,omitempty"`
+}
+
+// Record is an entry with its place in the chain.
+type Record struct {
+	Entry
+	// Seq counts entries from 1, across files.
+	Seq uint64 `json:"seq"`
+	// Torn is how many lines before this one were cut short by a crash.
+	Torn int `json:"torn,omitempty"`
+	// KeptFrom is the oldest Seq that rotation spared. Without it, lines removed from the start of
+	// the log could pass for a rotation.
+	KeptFrom uint64 `json:"kept_from,omitempty"`
+	// Prev is the Hash of the entry before, and empty for the first.
+	Prev string `json:"prev"`
+	// Hash is the SHA-256 of the line's bytes before this field, which is always the last.
+	Hash string `json:"hash,omitempty"`
+}
+
+const hashField = `,"hash":"`
+
+// seal sets the record's Hash and returns its line, with the newline.
+func (r *Record) seal() ([]byte, error) {
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false) // so that grep finds && and >
+	if err := encoder.Encode(r); err != nil {
+		return nil, err
+	}
+	body := bytes.TrimSuffix(line.Bytes(), []byte("}\n"))
+	r.Hash = hashOf(body)
+	return append(body, hashField+r.Hash+"\"}\n"...), nil
+}
+
+// parse reads a line. It does not check the hash.
+func parse(line []byte) (r Record, ok bool) {
+	err := json.Unmarshal(line, &r)
+	return r, err == nil && r.Seq > 0 && len(r.Hash) == hex.EncodedLen(sha256.Size)
+}
+
+// sealed reports whether a line, without its newline, is the one that hash was made for.
+func sealed(line []byte, hash string) bool {
+	body, ok := bytes.CutSuffix(line, []byte(hashField+hash+`"}`))
+	return ok && hashOf(body) == hash
+}
+
+func hashOf(body []byte) string {
+	sum := sha256.Sum256(body)
+	return hex.EncodeToString(sum[:])
 }
