@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"tandem/session/host"
+	"tandem/session/internal/conn"
 	"tandem/session/policy"
 )
 
@@ -49,7 +50,7 @@ type identity struct {
 	doing       []*Permit
 	// active is the pane of the console tools.
 	active *livePane
-	// seen is, for each pane, the last command that the agent has been told of.
+	// seen is, for each pane, the last start or end of a command that the agent has been told of.
 	seen map[string]int
 }
 
@@ -155,7 +156,7 @@ func (a *Agent) Connections(ctx context.Context) []Connection {
 		list[i] = Connection{ID: host.ID(alias), Label: alias, Host: alias, Verified: alias == host.Local}
 		group.Go(func() error {
 			if resolved, err := a.hub.hosts.Resolve(ctx, alias); err == nil && alias != host.Local {
-				list[i].Host, list[i].Verified = resolved.HostName, a.hub.pool.KeyKnown(ctx, alias)
+				list[i].Host, list[i].Verified = resolved.HostName, conn.KeyKnown(resolved)
 			}
 			return nil
 		})

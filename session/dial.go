@@ -38,7 +38,7 @@ func (lp *livePane) dial(ctx context.Context) {
 	if session != nil {
 		ctx, cancel := context.WithTimeout(context.Background(), killTime)
 		defer cancel()
-		_ = session.Kill(ctx)
+		session.Kill(ctx)
 	}
 	w.Terminal.Close()
 	if w.Recorder != nil {

@@ -6,6 +6,9 @@ import (
 
 	"tandem/session/approval"
 	"tandem/session/internal/conn"
+	"tandem/session/job"
+	"tandem/session/policy"
+	"tandem/session/shell"
 )
 
 // Code names a kind of failure for agents. The values are part of the MCP contract.
@@ -81,6 +84,10 @@ var causes = []struct {
 	{conn.ErrConnect, CodeConnectFailed},
 	{approval.ErrExpired, CodeApprovalExpired},
 	{approval.ErrFull, CodeLimitReached},
+	{job.ErrTooMany, CodeLimitReached},
+	{job.ErrRequestID, CodeInvalidArguments},
+	{policy.ErrLooser, CodeApprovalStale},
+	{shell.ErrIncomplete, CodeIncompleteCommand},
 }
 
 // Explain gives any error its code. The result is the caller's own copy.

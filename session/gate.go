@@ -98,7 +98,8 @@ func (p *Permit) unapproved(claims []claim) (asking []claim, request approval.Re
 }
 
 func (c claim) coveredBy(approved claim) bool {
-	return c.text == approved.text && c.judgement.Class <= approved.judgement.Class
+	same := c.text == approved.text || c.judgement.Incomplete && strings.HasPrefix(approved.text, c.text)
+	return same && c.insist == approved.insist && c.judgement.Class <= approved.judgement.Class
 }
 
 // decide returns nil once the rules, a grant or the operator have allowed all the claims. It asks
@@ -158,8 +159,7 @@ func denied(answer approval.Answer) error {
 // review waits for the operator's answer. The request is void if its pane closes meanwhile, or a
 // rule is tightened so that it is refused.
 func (p *Permit) review(ctx context.Context, request approval.Request, claims, asking []claim) (approval.Answer, error) {
-	targets := targetsOf(asking)
-	request.Looking = len(targets) > 0
+	request.Looking = len(targetsOf(asking)) > 0
 	ticket, err := p.submit(ctx, request)
 	if err != nil {
 		return approval.Answer{}, err
@@ -182,7 +182,7 @@ func (p *Permit) review(ctx context.Context, request approval.Request, claims, a
 	if request.Looking {
 		lookCtx, stop := context.WithCancel(ctx)
 		defer stop()
-		h.spawn(func() { ticket.Explain(h.lookUp(lookCtx, asking[0], targets)) })
+		h.spawn(func() { ticket.Explain(h.lookUp(lookCtx, asking)) })
 	}
 	lp := asking[0].pane
 	if lp == nil {
@@ -212,30 +212,4 @@ func (p *Permit) submit(ctx context.Context, request approval.Request) (*approva
 
 func stale(what string) error {
 	return Errorf(CodeApprovalStale, "the approval is void, because %s while it waited; it was not run. Look at the pane, and send it again if it is still right", what)
-}
-
-// Verdict is what the gate would do with a line.
-type Verdict struct {
-	Class   string   `json:"class"`
-	Verdict string   `json:"verdict"`
-	Reasons []string `json:"reasons"`
-}
-
-// checkHome stands for the home of a login that is not known.
-const checkHome = "/home/user"
-
-// Check judges a line as if an agent ran it in a login's home on a host, which may be empty. It
-// runs nothing, and needs no hub.
-func Check(dir, alias, line string, env []string) (Verdict, error) {
-	store := policy.Open(dir)
-	if err := store.Fault(); err != nil {
-		return Verdict{}, err
-	}
-	place := pane.Place{Shell: shellOf(store.Config().Host(alias)), Home: checkHome, Dir: checkHome}
-	judgement := judgeCommand(line, place)
-	d := store.Rules(alias, policy.LimitsOf(env)).Decide(line, judgement)
-	if d.Verdict == policy.Run {
-		d.Reasons = judgement.Reasons()
-	}
-	return Verdict{Class: judgement.Class.String(), Verdict: d.Verdict.String(), Reasons: append([]string{}, d.Reasons...)}, nil
 }

@@ -67,6 +67,7 @@ type Hub struct {
 	paused        bool
 	// logins counts, for each host, the questions of its login that wait for the operator.
 	logins   map[string]int
+	homes    map[string]knownLogin
 	proposal *approval.Ticket
 	// waiting holds the actions whose requests are in the queue.
 	waiting map[*Permit]func()
@@ -87,7 +88,7 @@ func New(o Options) (*Hub, error) {
 	h := &Hub{
 		id: hex.EncodeToString(sum[:6]), idle: make(chan struct{}), env: o.Env,
 		rules: policy.Open(o.Dir), audit: log, recordings: record.Open(o.Dir), redactor: redact.New(),
-		agents: map[string]*identity{}, logins: map[string]int{}, waiting: map[*Permit]func(){},
+		agents: map[string]*identity{}, logins: map[string]int{}, homes: map[string]knownLogin{}, waiting: map[*Permit]func(){},
 	}
 	h.ctx, h.stop = context.WithCancelCause(context.Background())
 	h.operators.Store(new([]*Operator))

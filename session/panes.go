@@ -51,6 +51,8 @@ type livePane struct {
 	// sizer is the operator who typed here last, and entered counts the operator's lines.
 	sizer   atomic.Pointer[Operator]
 	entered atomic.Int64
+	// lastRun is the latest command that came through exec.
+	lastRun atomic.Pointer[execution]
 }
 
 type wiring struct {
@@ -136,8 +138,7 @@ func (lp *livePane) close(why *Error, fate tmuxFate) {
 		if w := lp.wired.Load(); w != nil && w.tmux != nil && fate == killTmux {
 			ctx, cancel := context.WithTimeout(context.Background(), killTime)
 			defer cancel()
-			// On a dead link there is nothing to be done about it.
-			_ = w.tmux.Kill(ctx)
+			w.tmux.Kill(ctx)
 		}
 	})
 	lp.hub.dropPane(lp)

@@ -33,6 +33,8 @@ type Permit struct {
 	// approved is what the operator has said yes to, and edited their replacement for it.
 	approved []claim
 	edited   string
+	// abandon, if set, tidies up after an action that failed.
+	abandon func()
 
 	subject   subject
 	class     risk.Class
@@ -155,6 +157,9 @@ func (p *Permit) conclude(err error) {
 	}
 	entry.Outcome, entry.ExitCode, entry.DurationMS = p.outcome, p.exit, time.Since(p.started).Milliseconds()
 	if err != nil {
+		if p.abandon != nil {
+			p.abandon()
+		}
 		failure := Explain(err)
 		p.outcome, p.failed = strings.ReplaceAll(string(failure.Code), "_", " "), true
 		entry.Outcome = string(failure.Code) + ": " + failure.Message

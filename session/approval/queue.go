@@ -108,6 +108,9 @@ func (t *Ticket) Wait(ctx context.Context) (Answer, error) {
 	return t.answer, t.err
 }
 
+// Done returns a channel that closes once the request is settled.
+func (t *Ticket) Done() <-chan struct{} { return t.done }
+
 // Withdraw takes the request out of the queue, unless it is settled. Wait then returns why.
 func (t *Ticket) Withdraw(why error) { t.settle(Answer{}, why) }
 

@@ -61,6 +61,7 @@ type Job struct {
 	state     State
 	changed   chan struct{}
 	output    *Output
+	host      string
 	callers   int
 	withdrawn bool
 	acted     bool
@@ -105,6 +106,16 @@ func (j *Job) Output() *Output {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.output
+}
+
+// SetHost notes the host that the job is about.
+func (j *Job) SetHost(alias string) { j.update(func() { j.host = alias }) }
+
+// Host returns the host that the job is about, if any.
+func (j *Job) Host() string {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.host
 }
 
 // SetAsking says whether the job's command waits for input.

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 )
 
-// Keys that are typed into shells. The three that no keyboard has are bound by the hooks, and must
+// Keys that are typed into shells. Those that no keyboard has are bound by the hooks, and must
 // be sent only at a marked prompt: anywhere else they become text.
 const (
 	// ReportKey asks the line editor for a Report.
@@ -195,3 +195,18 @@ func (l Line) Continue() Line {
 
 // Unknown is a line that may hold anything.
 func Unknown() Line { return Line{Unsure: true, moved: true, expands: true} }
+
+// Edited returns the line that keys make in any program that reads lines, and whether that is sure.
+func Edited(keys string) (text string, sure bool) {
+	var line Line
+	for keys != "" {
+		key := NextKey(keys, false)
+		keys = keys[len(key.Bytes):]
+		if key.Kind == Complete && strings.TrimSpace(line.Text) == "" || key.Kind == EOF {
+			// There is nothing to complete in an indent.
+			key = Key{Text, strings.Trim(key.Bytes, EndOfInput)}
+		}
+		line = line.Press(key, Bash)
+	}
+	return line.Text, !line.Unsure
+}

@@ -36,6 +36,8 @@ const (
 	End MarkType = 'D'
 	// Report answers ReportKey with the line's Text.
 	Report MarkType = 'R'
+	// Value answers AskVariable. Its Text is name=value.
+	Value MarkType = 'V'
 )
 
 // Mark is a message from the hooks.
@@ -148,7 +150,7 @@ func parseMark(body string) (Mark, bool) {
 		return m, err == nil && badNumber == nil && badStatus == nil
 	case Identity:
 		m.Shell = identify(rest)
-	case Begin, Report:
+	case Begin, Report, Value:
 		m.Text = rest
 	case Editing, Continued, Tail:
 	default:

@@ -1,13 +1,11 @@
 package conn
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -108,24 +106,4 @@ func (c *proxyConn) complaint() string {
 		return "; its ProxyCommand said: " + said
 	}
 	return ""
-}
-
-// Head keeps the start of what a program prints, for an error message.
-type Head struct {
-	mu   sync.Mutex // guards kept
-	kept bytes.Buffer
-}
-
-func (h *Head) Write(p []byte) (int, error) {
-	const limit = 1024
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.kept.Write(p[:min(len(p), limit-h.kept.Len())])
-	return len(p), nil
-}
-
-func (h *Head) String() string {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return strings.TrimSpace(h.kept.String())
 }

@@ -1,8 +1,12 @@
 package conn
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"io"
+	"strings"
+	"sync"
 	"time"
 )
 
@@ -57,4 +61,27 @@ func Run(ctx context.Context, link Link, c Command) (Result, error) {
 	case <-time.After(killTime):
 	}
 	return Result{TimedOut: true}, context.Cause(ctx)
+}
+
+// Head keeps the start of what a program prints.
+type Head struct {
+	// Limit is how much. By default it is enough for an error message.
+	Limit int
+
+	mu   sync.Mutex // guards kept
+	kept bytes.Buffer
+}
+
+func (h *Head) Write(p []byte) (int, error) {
+	limit := cmp.Or(h.Limit, 1024)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.kept.Write(p[:min(len(p), limit-h.kept.Len())])
+	return len(p), nil
+}
+
+func (h *Head) String() string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return strings.TrimSpace(h.kept.String())
 }

@@ -54,6 +54,7 @@ type Place struct {
 	Shell           shell.Kind
 	User, Home, Dir string
 	level           int
+	nested          bool
 }
 
 // Pane is a shell shared by the operator and agents.
@@ -83,6 +84,8 @@ type Pane struct {
 	adoption *adoption
 	// refusedAt is the serial at which a set-up last got no answer.
 	refusedAt uint64
+	// values holds the variables that the shell has told, until they are fetched.
+	values map[string]string
 }
 
 // level is a shell with hooks.
@@ -93,7 +96,7 @@ type level struct {
 
 // New returns a pane that is starting. Start connects it.
 func New(cols, rows int, watcher Watcher) *Pane {
-	p := &Pane{watcher: watcher, out: newWriter(), state: Starting, serial: 1}
+	p := &Pane{watcher: watcher, out: newWriter(), state: Starting, serial: 1, values: map[string]string{}}
 	p.scanner.Secret = newSecret()
 	p.Screen = screen.New(cols, rows, p.out.reply)
 	p.active = time.Now()
@@ -199,6 +202,16 @@ func (p *Pane) Next() <-chan struct{} {
 	return p.changed
 }
 
+// Touch wakes those who wait on Next, for a change that the pane does not know of.
+func (p *Pane) Touch() {
+	p.lock()
+	defer p.unlock()
+}
+
+// Nested reports whether the place is in a shell that was started inside the pane, which may be
+// another user's, or on another machine.
+func (place Place) Nested() bool { return place.nested }
+
 func (p *Pane) place() Place {
 	if len(p.shells) == 0 {
 		return Place{}
@@ -282,7 +295,10 @@ func (e *End) Error() string {
 func (e *End) Unwrap() error { return e.Cause }
 
 // Close ends the pane, unless it has ended, and hangs up its terminal.
-func (p *Pane) Close(end *End) {
+func (p *Pane) Close(end *End) { p.CloseAfter(end, func() {}) }
+
+// CloseAfter is Close, with something to do while the terminal is still connected.
+func (p *Pane) CloseAfter(end *End, beforeHangup func()) {
 	p.lock()
 	defer p.unlock()
 	if p.state == Closed {
@@ -298,7 +314,7 @@ func (p *Pane) Close(end *End) {
 	if recorder := p.recorder; recorder != nil {
 		p.after = append(p.after, recorder.Close)
 	}
-	p.after = append(p.after, p.Screen.Close, p.out.close, func() { p.watcher.Ended(end) })
+	p.after = append(p.after, p.Screen.Close, beforeHangup, p.out.close, func() { p.watcher.Ended(end) })
 }
 
 // survive turns a panic into the end of this pane alone. It must be deferred.

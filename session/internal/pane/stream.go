@@ -175,6 +175,8 @@ func (p *Pane) innerMark(m shell.Mark) {
 		}
 	case shell.Report:
 		p.reported(m.Text)
+	case shell.Value:
+		p.told(m.Text)
 	}
 }
 
@@ -183,7 +185,7 @@ func (p *Pane) hello(m shell.Mark) {
 		return
 	}
 	p.adopted()
-	p.shells = append(p.shells, level{Place: Place{Shell: m.Shell, User: m.User, Home: m.Dir, level: m.Level}})
+	p.shells = append(p.shells, level{Place: Place{Shell: m.Shell, User: m.User, Home: m.Dir, level: m.Level, nested: len(p.shells) > 0}})
 	p.state = Starting
 	p.serial++
 }

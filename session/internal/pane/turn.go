@@ -122,6 +122,16 @@ func (p *Pane) AwaitReady(ctx context.Context, orAsking bool) error {
 	})
 }
 
+// AwaitFinished waits until more than that many commands have ended and the prompt is back.
+func (p *Pane) AwaitFinished(ctx context.Context, finished int) {
+	_ = p.await(ctx, func() error {
+		if p.finished > finished && p.atPrompt() && p.editing {
+			return nil
+		}
+		return errNotYet
+	})
+}
+
 // Situation is what an agent's keys would meet.
 type Situation struct {
 	Place
@@ -134,6 +144,8 @@ type Situation struct {
 	Fullscreen bool
 	// Prompt is the text left of the cursor.
 	Prompt string
+	// Unanswered says that nothing has been printed since an agent last typed.
+	Unanswered bool
 	// Typist typed last, and Unsent says that some of it has had no Enter.
 	Typist string
 	Unsent bool
@@ -143,7 +155,7 @@ type Situation struct {
 func (p *Pane) situation() Situation {
 	s := Situation{
 		Place: p.place(), Line: p.line, Typed: p.typed, Fullscreen: p.fullscreen(), Prompt: p.Screen.CursorLine(),
-		Typist: p.typist, Unsent: p.unsent, serial: p.serial,
+		Unanswered: len(p.recent) == 0, Typist: p.typist, Unsent: p.unsent, serial: p.serial,
 	}
 	// A key of the editor can start a full-screen program without a mark.
 	s.AtPrompt = p.state == Ready && (!s.Fullscreen || s.Shell.Marked())

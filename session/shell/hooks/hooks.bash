@@ -44,6 +44,10 @@ __tandem_agent() {
   case $- in *H*) set +H; __tandem_saved+=('set -H') ;; esac
 }
 __tandem_report() { __tandem_mark R '' "$READLINE_LINE"; }
+__tandem_value() {
+  local __tandem_name
+  builtin read -rs -t 2 -d . __tandem_name && __tandem_mark V '' "$__tandem_name=${!__tandem_name-}"
+}
 __tandem_start() { local status=$?; __tandem_mark C '' ''; return "$status"; }
 __tandem_stop() { return; }
 if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 501)); then
@@ -61,6 +65,7 @@ if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)) && [[ -o emacs || -o vi 
   bind -m vi-command '"\e[7770~": "i\e[7770~"'
   for __tandem_map in emacs vi-insert vi-command; do
     bind -m "$__tandem_map" -x '"\e[7771~": { __tandem_report "$_"; } 2>/dev/null'
+    bind -m "$__tandem_map" -x '"\e[7773~": { __tandem_value "$_"; } 2>/dev/null'
   done
   __tandem_mark H "bash;" "${USER:-${LOGNAME-}};${HOME-}"
 else

@@ -24,6 +24,11 @@ __tandem_editing() {
   [[ $CONTEXT != (start|cont) ]] || __tandem_mark B '' ''
 }
 __tandem_report() { __tandem_mark R '' "$BUFFER" }
+__tandem_value() {
+  local __tandem_name= __tandem_key
+  while builtin read -k 1 -t 2 __tandem_key && [[ $__tandem_key != . ]]; do __tandem_name+=$__tandem_key; done
+  __tandem_mark V '' "$__tandem_name=${(P)__tandem_name-}"
+}
 # Reads the command itself, so that no paste plug-in rewrites it.
 __tandem_agent() {
   local text name undo
@@ -51,7 +56,7 @@ __tandem_install() {
   # zsh prints this, and a row of spaces, between a command's output and precmd.
   [[ ${PROMPT_EOL_MARK-} == "$eol"* ]] || PROMPT_EOL_MARK=$eol${PROMPT_EOL_MARK-%B%S%#%s%b}
   for map in main emacs viins vicmd; do
-    bindkey -M $map '\e[7770~' __tandem_agent '\e[7771~' __tandem_report
+    bindkey -M $map '\e[7770~' __tandem_agent '\e[7771~' __tandem_report '\e[7773~' __tandem_value
   done
   if [[ ${widgets[zle-line-init]-} != user:(__tandem_editing|azhw:*) ]]; then
     autoload -Uz add-zle-hook-widget
@@ -61,6 +66,7 @@ __tandem_install() {
 zmodload zsh/zle zsh/zleparameter
 zle -N __tandem_agent
 zle -N __tandem_report
+zle -N __tandem_value
 zle -N __tandem_editing
 autoload -Uz add-zle-hook-widget
 add-zle-hook-widget line-init __tandem_editing

@@ -1,0 +1,178 @@
+// Package lookup owns the read-only look at what a command would delete or overwrite on its host.
+package lookup
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"tandem/session/approval"
+	"tandem/session/internal/conn"
+	"tandem/session/risk"
+	"tandem/session/shell"
+)
+
+const (
+	// MaxTargets is how many paths of one request are looked at.
+	MaxTargets = 12
+	// Timeout bounds the whole look-up.
+	Timeout = 5 * time.Second
+)
+
+// script prints NUL-ended records. For all paths first, "N index name" for the first few matches and
+// "H index" where a folder on the way is closed; then, as that is slow, "C index folders files bytes
+// errors". ls is the one portable way to learn a size.
+const script = `export LC_ALL=C
+names() {
+  i=$1 dir=$2 n=0; shift 2
+  for f; do
+    [ -e "$f" ] || [ -L "$f" ] || continue
+    printf 'N %s %s\0' "$i" "$f"; [ $((n += 1)) -lt 5 ] || break
+  done
+  while [ ! -e "$dir" ]; do dir=$(dirname "$dir"); done
+  [ ! -d "$dir" ] || { [ -r "$dir" ] && [ -x "$dir" ]; } || printf 'H %s\0' "$i"
+}
+count() {
+  i=$1 prune=$2; shift 2
+  printf 'C %s %s\0' "$i" "$(for f; do [ ! -e "$f" ] && [ ! -L "$f" ] || printf '%s\0' "$f"; done |
+    xargs -0 sh -c '[ $# = 0 ] || find "$@" $0 -exec ls -ldnq {} +' "$prune" 2>&1 |
+    awk '/^(find|ls|xargs|sh):/ { e++; next } /^d/ { d++; next } { f++ } /^-/ { s += $5 } END { printf "%d %d %.0f %d", d, f, s, e }')"
+}
+printf '\0'
+`
+
+// Describe returns a consequence for each target, without looking: each says why.
+func Describe(targets []risk.Target, why string) []approval.Consequence {
+	found := make([]approval.Consequence, min(len(targets), MaxTargets))
+	for i := range found {
+		t := targets[i]
+		found[i] = approval.Consequence{Path: t.Word, Summary: "not looked at: " + why}
+		if !path.IsAbs(t.Pattern) {
+			found[i].Summary = "not looked at: the path is known only when it runs"
+		}
+		if len(t.Vars) > 0 && t.IfEmpty != "" {
+			found[i].Warning = fmt.Sprintf("if $%s is empty, this is %s", strings.Join(t.Vars, " or $"), t.IfEmpty)
+		}
+	}
+	if more := len(targets) - MaxTargets; more > 0 {
+		found = append(found, approval.Consequence{Path: fmt.Sprintf("%d more", more), Summary: "not looked at: too many paths"})
+	}
+	return found
+}
+
+// Look says what each target matches on the host now. A pattern reaches the shell only as quoted
+// text and wildcards.
+func Look(ctx context.Context, link conn.Link, targets []risk.Target) []approval.Consequence {
+	found := Describe(targets, "the host did not answer")
+	targets = targets[:min(len(targets), MaxTargets)]
+	var names, counts strings.Builder
+	for i, t := range targets {
+		if path.IsAbs(t.Pattern) {
+			word, dir := globWord(t.Pattern)
+			prune := "-prune"
+			if t.Recursive {
+				prune = "-depth"
+			}
+			fmt.Fprintf(&names, "names %d %s %s\n", i, shell.Quote(dir), word)
+			fmt.Fprintf(&counts, "count %d %s %s\n", i, prune, word)
+		}
+	}
+	if names.Len() == 0 {
+		return found
+	}
+	out := conn.Head{Limit: 1 << 20}
+	_, _ = conn.Run(ctx, link, conn.Command{Script: script + names.String() + counts.String(), Timeout: Timeout, Stdout: &out})
+	var closed []int
+	records := strings.Split(out.String(), "\x00")
+	for _, record := range records[:len(records)-1] {
+		kind, rest, _ := strings.Cut(record, " ")
+		index, rest, _ := strings.Cut(rest, " ")
+		i, err := strconv.Atoi(index)
+		if err != nil || i < 0 || i >= len(targets) {
+			continue
+		}
+		switch c := &found[i]; kind {
+		case "N":
+			c.Names, c.Summary = append(c.Names, rest), fmt.Sprintf("not counted: it takes more than %s", Timeout)
+		case "H":
+			closed = append(closed, i)
+		case "C":
+			c.Summary = summary(rest, slices.Contains(closed, i), len(c.Names) > 0)
+		}
+	}
+	return found
+}
+
+// globWord returns a pattern as a shell word, and the folder that holds its first wildcard.
+func globWord(pattern string) (word, dir string) {
+	var out, literal strings.Builder
+	wild := false
+	for i := 0; i < len(pattern); i++ {
+		c := pattern[i]
+		if c == '\\' && i+1 < len(pattern) {
+			i++
+		} else if strings.IndexByte("*?[", c) >= 0 || wild && strings.IndexByte("]!^-", c) >= 0 {
+			if !wild {
+				dir, wild = path.Dir(literal.String()+"x"), true
+			}
+			out.WriteString(shell.Quote(literal.String()) + string(c))
+			literal.Reset()
+			continue
+		}
+		literal.WriteByte(pattern[i])
+	}
+	if !wild {
+		dir = path.Dir(literal.String())
+	}
+	// Empty quotes would part "[" from "!".
+	return strings.ReplaceAll(out.String(), "[''", "[") + shell.Quote(literal.String()), dir
+}
+
+func summary(counts string, closed, matched bool) string {
+	var folders, files, bytes, failures int64
+	_, err := fmt.Sscan(counts, &folders, &files, &bytes, &failures)
+	var parts []string
+	if folders > 0 {
+		parts = append(parts, counted(folders, "folder"))
+	}
+	if files > 0 {
+		parts = append(parts, counted(files, "file"), size(bytes))
+	}
+	switch partial := closed || failures > 0; {
+	case err != nil || parts == nil && matched:
+		return "not counted: the host lacks find, ls or awk"
+	case parts == nil && partial:
+		return "not looked at: the login may not read that folder"
+	case parts == nil:
+		return "matches nothing that the login can see"
+	case partial:
+		return "at least " + strings.Join(parts, ", ") + "; the login may not read all of it"
+	}
+	return strings.Join(parts, ", ")
+}
+
+func counted(n int64, noun string) string {
+	digits := strconv.FormatInt(n, 10)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	if n != 1 {
+		noun += "s"
+	}
+	return digits + " " + noun
+}
+
+func size(bytes int64) string {
+	if bytes < 1000 {
+		return counted(bytes, "byte")
+	}
+	value, unit := float64(bytes)/1000, 0
+	for ; value >= 999.95 && unit < 4; unit++ {
+		value /= 1000
+	}
+	return fmt.Sprintf("%.1f %cB", value, "kMGTP"[unit])
+}

@@ -1,0 +1,91 @@
+package session
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"tandem/session/config"
+	"tandem/session/internal/pane"
+	"tandem/session/policy"
+	"tandem/session/risk"
+	"tandem/session/shell"
+)
+
+func shellOf(settings config.Host) shell.Kind {
+	if settings.Raw {
+		return shell.Raw
+	}
+	return shell.Sh
+}
+
+// judgeCommand classifies a whole command for the shell of a place.
+func judgeCommand(text string, place pane.Place) risk.Judgement {
+	if place.Shell != shell.Raw {
+		context := place.Context()
+		context.History = !place.Shell.Marked()
+		if !place.Shell.Marked() && strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' }) {
+			return merge(risk.Line(text, context), unknowable(text, "holds keys that this shell's line editor would act on"))
+		}
+		return risk.Line(text, context)
+	}
+	var all risk.Judgement
+	offset := 0
+	for i, line := range strings.Split(strings.ReplaceAll(strings.TrimRight(text, "\r\n"), "\r", "\n"), "\n") {
+		j := risk.Keys(risk.Foreground{Kind: risk.Raw}, risk.Typing{Line: line}, risk.Context{})
+		if strings.ContainsFunc(line, unicode.IsControl) {
+			j = unknowable(line, "holds keys that the device's line editor would act on")
+		}
+		all, offset = merge(all, shifted(j, offset, i)), offset+len(line)+1
+	}
+	return all
+}
+
+// unknowable is the judgement on text whose effect cannot be told beforehand.
+func unknowable(text, reason string) risk.Judgement {
+	return risk.Judgement{Class: risk.Risky, Parts: []risk.Part{
+		{Text: text, End: len(text), Line: 1, Class: risk.Risky, Reason: reason, Rule: "unknowable"},
+	}}
+}
+
+func merge(a, b risk.Judgement) risk.Judgement {
+	a.Class, a.Parts = max(a.Class, b.Class), slices.Concat(a.Parts, b.Parts)
+	return a
+}
+
+// shifted moves a judgement's parts by some bytes and lines, and drops those that fall before the start.
+func shifted(j risk.Judgement, bytes, lines int) risk.Judgement {
+	moved := risk.Judgement{Incomplete: j.Incomplete}
+	for _, part := range j.Parts {
+		if part.Start, part.End, part.Line = part.Start+bytes, part.End+bytes, part.Line+lines; part.Start >= 0 {
+			moved.Class, moved.Parts = max(moved.Class, part.Class), append(moved.Parts, part)
+		}
+	}
+	return moved
+}
+
+// Verdict is what the gate would do with a line.
+type Verdict struct {
+	Class   string   `json:"class"`
+	Verdict string   `json:"verdict"`
+	Reasons []string `json:"reasons"`
+}
+
+// checkHome stands for the home of a login that is not known.
+const checkHome = "/home/user"
+
+// Check judges a line as if an agent ran it in a login's home on a host, which may be empty. It
+// runs nothing, and needs no hub.
+func Check(dir, alias, line string, env []string) (Verdict, error) {
+	store := policy.Open(dir)
+	if err := store.Fault(); err != nil {
+		return Verdict{}, err
+	}
+	place := pane.Place{Shell: shellOf(store.Config().Host(alias)), Home: checkHome, Dir: checkHome}
+	judgement := judgeCommand(line, place)
+	d := store.Rules(alias, policy.LimitsOf(env)).Decide(line, judgement)
+	if d.Verdict == policy.Run {
+		d.Reasons = judgement.Reasons()
+	}
+	return Verdict{Class: judgement.Class.String(), Verdict: d.Verdict.String(), Reasons: append([]string{}, d.Reasons...)}, nil
+}

@@ -1,0 +1,210 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"tandem/session/host"
+	"tandem/session/internal/pane"
+	"tandem/session/job"
+)
+
+// Where names a pane as a tool's arguments do.
+type Where struct {
+	// Session is a pane's id, or a host's alias for the agent's own pane there.
+	Session string
+	// Console means the agent's active pane instead, which must be on Connection if that is given.
+	Console    bool
+	Connection string
+}
+
+// find returns the pane that is meant, which may have closed, and its host. The pane is nil where
+// one would have to be opened.
+func (a *Agent) find(w Where) (*livePane, string, error) {
+	if w.Console {
+		return a.findActive(w.Connection)
+	}
+	if lp := a.hub.findPane(w.Session); lp != nil && a.sees(lp) {
+		return lp, lp.host, nil
+	}
+	for _, lp := range slices.Backward(a.hub.livePanes()) {
+		if a.owns(lp, w.Session) && a.sees(lp) && lp.open() {
+			return lp, lp.host, nil
+		}
+	}
+	if a.reaches(w.Session) {
+		return nil, w.Session, nil
+	}
+	aliases, _ := a.Hosts()
+	return nil, "", Errorf(CodeUnknownSession, "there is no session or host %.80q; the sessions are: %s; the hosts, which also serve as a session_id, are: %s",
+		w.Session, a.offerPanes(), offer(aliases))
+}
+
+func (a *Agent) offerPanes() string {
+	var ids []string
+	for _, info := range a.Panes() {
+		ids = append(ids, info.ID+" ("+info.Host+")")
+	}
+	return offer(ids)
+}
+
+func (a *Agent) owns(lp *livePane, alias string) bool {
+	return lp.host == alias && lp.openedBy == a.id.name
+}
+
+func (a *Agent) active() *livePane {
+	a.hub.mu.Lock()
+	defer a.hub.mu.Unlock()
+	if lp := a.id.active; lp != nil && a.sees(lp) {
+		return lp
+	}
+	return nil
+}
+
+func (a *Agent) findActive(connection string) (*livePane, string, error) {
+	lp := a.active()
+	if connection == "" {
+		if lp == nil {
+			return nil, "", Errorf(CodeUnknownSession, "you have no active console; call SshConsoleEnsure with a connection_id from SshListConnections")
+		}
+		return lp, lp.host, nil
+	}
+	alias, err := a.AliasOf(connection)
+	switch {
+	case err != nil || lp == nil || !lp.open():
+		return nil, alias, err
+	case lp.host != alias:
+		return nil, alias, Errorf(CodeConnectionMismatch,
+			"your active console is on %s (%s); use that, or call SshConsoleEnsure with force_replace to change", host.ID(lp.host), lp.host)
+	}
+	return lp, alias, nil
+}
+
+// findOpen is find for a pane that must be open already.
+func (a *Agent) findOpen(w Where) (*livePane, error) {
+	lp, alias, err := a.find(w)
+	switch {
+	case err != nil:
+		return nil, err
+	case lp == nil && w.Console:
+		return nil, Errorf(CodeUnknownSession, "you have no console on %s; call SshConsoleEnsure first", alias)
+	case lp == nil:
+		return nil, Errorf(CodeUnknownSession, "you have no pane on %s; the sessions are: %s", alias, a.offerPanes())
+	}
+	return lp, lp.failure()
+}
+
+// ensure returns the pane that find gave, or else opens the agent's own, once it has logged in.
+func (p *Permit) ensure(ctx context.Context, lp *livePane, o opening, console bool) (_ *livePane, reused bool, err error) {
+	a := p.agent
+	if reused = lp != nil; !reused {
+		if err := a.barred(); err != nil {
+			return nil, false, err
+		}
+		o.openedBy = a.id.name
+		if lp, reused, err = p.hub.addPane(o, func(lp *livePane) bool { return a.owns(lp, o.host) }); err != nil {
+			return nil, false, err
+		}
+	}
+	if err := p.awaitLogin(ctx, lp, !reused); err != nil {
+		return nil, false, err
+	}
+	if console {
+		p.hub.mu.Lock()
+		a.id.active = lp
+		p.hub.mu.Unlock()
+	}
+	return lp, reused, nil
+}
+
+// awaitLogin waits until a pane has a shell. The job is pending while the operator is asked something.
+// A pane that is this job's own goes with it, if it is taken back before then.
+func (p *Permit) awaitLogin(ctx context.Context, lp *livePane, own bool) error {
+	p.subject.pane = lp.id
+	if lp.wired.Load() != nil {
+		return lp.failure()
+	}
+	before, _ := p.job.State()
+	for phase := before.Phase; ; {
+		next, want := lp.Next(), before.Phase
+		waits := lp.wired.Load() == nil && lp.open()
+		if waits && p.hub.loginAsks(lp.host) {
+			want = job.Pending
+		}
+		if want != phase {
+			phase = want
+			p.job.Enter(phase)
+		}
+		if ctx.Err() != nil {
+			if own {
+				lp.close(Errorf(CodeClosed, "the agent took its call back"), killTmux)
+			}
+			return context.Cause(ctx)
+		}
+		if !waits {
+			return lp.failure()
+		}
+		select {
+		case <-next:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// failure returns why the pane has closed, or nil.
+func (lp *livePane) failure() error {
+	if end := lp.Info().End; end != nil {
+		return lp.explain(end)
+	}
+	return nil
+}
+
+// explain turns an error of the pane into one for an agent.
+func (lp *livePane) explain(err error) error {
+	if end, ok := errors.AsType[*pane.End](err); ok {
+		failure := Errorf(CodeClosed, "%v", end)
+		if end.Cause != nil {
+			failure = Explain(end.Cause)
+		}
+		if lp.wired.Load() != nil {
+			failure.Message = fmt.Sprintf("the pane %s on %s has closed: %s. Open another with connect or SshConsoleEnsure", lp.id, lp.host, failure.Message)
+		}
+		if lines, _ := lp.Screen.Lines(); end.Cause == nil && lp.Info().Shell == "" && len(lines) > 0 {
+			failure.Code = CodeConnectFailed
+			failure.Message = fmt.Sprintf("the shell on %s ended before its first prompt; it said: %.300s", lp.host, lines[len(lines)-1])
+		}
+		return failure
+	}
+	if errors.Is(err, pane.ErrBacklog) {
+		return Errorf(CodePaneBusy, "%v; interrupt what runs there", err)
+	}
+	if busy, ok := errors.AsType[*pane.Busy](err); ok {
+		return explainBusy(busy)
+	}
+	return err
+}
+
+func explainBusy(busy *pane.Busy) *Error {
+	advice := "Call wait_for, or connect for another pane"
+	switch busy.Hint {
+	case pane.Password:
+		advice = "It waits for a password, which only the operator should type: call ask_operator"
+	case pane.Input, pane.Fullscreen:
+		advice = "It waits for input: look with read_output and answer with send_input, or if it is a shell pass adopt: true"
+	}
+	switch busy.Reason {
+	case pane.TakenOver:
+		return Errorf(CodeOperatorHasControl, "the operator has taken this pane over; nothing was sent. Wait until they hand it back, or connect for another pane")
+	case pane.OperatorTyping:
+		return Errorf(CodeOperatorTyping, "the operator has unsent text in this pane; nothing was sent. Try again shortly, or connect for another pane")
+	case pane.AgentTyping:
+		return Errorf(CodePaneBusy, "%s has unsent text in this pane; nothing was sent. %s", busy.Agent, advice)
+	case pane.StillStarting:
+		return Errorf(CodePaneBusy, "the shell is still starting; nothing was sent. %s", advice)
+	case pane.Occupied:
+		return Errorf(CodePaneBusy, "the pane is running %.200q for %s; nothing was sent. %s", busy.Command, nameOf(busy.Agent), advice)
+	}
+	return Errorf(CodePaneBusy, "the shell has not shown its prompt; nothing was sent. Look with read_output, and try again")
+}

@@ -1,0 +1,117 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"tandem/session/approval"
+	"tandem/session/policy"
+)
+
+// MaxMessage is the size of the longest question to the operator.
+const MaxMessage = 16 << 10
+
+// Ask is the step of putting a question to the operator, or of asking them to act in a pane.
+type Ask struct {
+	Where
+	Message string
+
+	lp *livePane
+}
+
+func (s *Ask) prepare(_ context.Context, p *Permit) (_ []claim, err error) {
+	if len(s.Message) > MaxMessage {
+		return nil, Errorf(CodeInvalidArguments, "message is %d bytes, and the limit is %d; shorten it", len(s.Message), MaxMessage)
+	}
+	about := subject{text: "asks: " + s.Message, acts: true}
+	if s.Session != "" {
+		if s.lp, err = p.agent.findOpen(s.Where); err != nil {
+			return nil, err
+		}
+		about.host, about.pane = s.lp.host, s.lp.id
+	}
+	return nil, p.about(about)
+}
+
+// Ask waits for the operator's answer. With a pane, acted says that they entered a line there instead.
+func (p *Permit) Ask(ctx context.Context, s *Ask) (answer string, acted bool, others Others, err error) {
+	if err := p.take(s); err != nil {
+		return "", false, others, err
+	}
+	var entered int64
+	if s.lp != nil {
+		entered = s.lp.entered.Load()
+	}
+	ticket, err := p.submit(ctx, approval.Request{Kind: approval.Question, Host: p.subject.host, Pane: p.subject.pane, Text: s.Message})
+	if err != nil {
+		return "", false, others, err
+	}
+	var reply approval.Answer
+	if s.lp == nil {
+		reply, err = ticket.Wait(ctx)
+	} else {
+		// After a takeover they have finished when they hand the pane back.
+		reply, err = s.lp.waitWhile(ctx, ticket, func() bool {
+			info := s.lp.Info()
+			return info.End == nil && (info.TakenOver || s.lp.entered.Load() == entered)
+		})
+		if acted = errors.Is(err, errOvertaken); acted {
+			s.lp.AwaitCalm(ctx, strokeGap, strokeLimit)
+			err = s.lp.failure()
+		}
+	}
+	if err == nil && !acted && reply.Choice == approval.Deny {
+		err = Errorf(CodeDenied, "%s", strings.TrimSuffix("the operator declined to answer: "+reply.Text, ": "))
+	}
+	if p.outcome = "answered"; err == nil && s.lp != nil {
+		others = Pane{p.agent, s.lp}.Others()
+	}
+	return reply.Text, acted, others, err
+}
+
+// Rule is the step of changing which tools are enabled, or a host's lists.
+type Rule struct {
+	Change policy.Change
+	// Text describes it for the logs.
+	Text string
+
+	loosens []string
+}
+
+func (s *Rule) prepare(_ context.Context, p *Permit) ([]claim, error) {
+	alias := s.Change.Host
+	if _, stored := p.agent.Security()[alias]; alias != "" && !stored && !p.agent.reaches(alias) {
+		return nil, p.agent.unknownHost(alias)
+	}
+	if err := p.about(subject{host: alias, text: s.Text, acts: true}); err != nil {
+		return nil, err
+	}
+	if s.loosens = p.hub.rules.Loosens(s.Change); len(s.loosens) == 0 {
+		return nil, p.agent.barred()
+	}
+	return []claim{{host: alias, text: strings.Join(s.loosens, "\n"), insist: "loosens a rule for agents"}}, nil
+}
+
+// Rule makes the change.
+func (p *Permit) Rule(s *Rule) error {
+	if err := p.take(s); err != nil {
+		return err
+	}
+	if err := p.begin(); err != nil {
+		return err
+	}
+	h := p.hub
+	if err := h.rules.Apply(s.Change, s.loosens); err != nil {
+		return err
+	}
+	h.rulesChanged()
+	if s.Change.Host == "" {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		for _, a := range h.connections {
+			wake(a.toolsChanged)
+		}
+	}
+	return nil
+}
