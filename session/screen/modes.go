@@ -91,13 +91,10 @@ func (t *terminal) setPrivateMode(mode int, on bool) {
 		}
 	case modeOldAlternate, modeAlternate, modeSaveAlternate:
 		if on {
-			t.enterAlternate()
-			return
+			t.enterAlternate(mode == modeSaveAlternate)
+		} else {
+			t.leaveAlternate(mode == modeSaveAlternate)
 		}
-		if mode == modeSaveAlternate && t.modes.AltScreen {
-			t.x, t.y, t.pen = t.outer.x, t.outer.y, t.outer.pen
-		}
-		t.leaveAlternate()
 	default:
 		if flag := t.modes.privateFlag(mode); flag != nil {
 			*flag = on

@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"cmp"
 	"slices"
 
 	uv "github.com/charmbracelet/ultraviolet"
@@ -51,7 +52,10 @@ func (l layout) find(col int) anchor {
 func (t *terminal) resize(cols, rows int) {
 	t.grid.unload(t.rows)
 	if t.modes.AltScreen {
-		t.covered = t.reflow(t.covered, &t.outer, cols, rows)
+		// A program that uses one of the older modes saves the cursor itself.
+		resumed := cmp.Or(t.outer, &t.saved)
+		resumed.y = min(resumed.y, len(t.rows)-1)
+		t.covered = t.reflow(t.covered, resumed, cols, rows)
 		t.rows = t.crop(cols, rows)
 	} else {
 		t.rows = t.reflow(t.rows, &t.cursor, cols, rows)

@@ -32,8 +32,9 @@ type terminal struct {
 	// top and bottom are the first and last row that scroll.
 	top, bottom int
 	tabs        *uv.TabStops
-	// saved is the program's saved cursor, and outer the main screen's while that is covered.
-	saved, outer cursor
+	// saved is the program's saved cursor, and outer the one that mode 1049 saved, if it ever did.
+	saved cursor
+	outer *cursor
 	// last is the character that REP repeats.
 	last rune
 
@@ -142,27 +143,31 @@ func (t *terminal) softReset() {
 
 // reset is RIS. The scrollback survives it.
 func (t *terminal) reset() {
-	t.leaveAlternate()
+	t.leaveAlternate(false)
 	t.softReset()
 	t.cursor, t.modes, t.tabs = cursor{}, Modes{}, uv.DefaultTabStops(t.cols)
 	t.clearScreen()
 }
 
-func (t *terminal) enterAlternate() {
+func (t *terminal) enterAlternate(saveCursor bool) {
 	if t.modes.AltScreen {
 		return
 	}
+	if saveCursor {
+		t.outer = new(t.cursor)
+	}
 	// Both screens use the one grid.
 	t.grid.unload(t.rows)
-	t.covered, t.rows = t.rows, fit(nil, len(t.rows))
-	t.outer, t.modes.AltScreen = t.cursor, true
+	t.covered, t.rows, t.modes.AltScreen = t.rows, fit(nil, len(t.rows)), true
 }
 
-func (t *terminal) leaveAlternate() {
-	if !t.modes.AltScreen {
-		return
+func (t *terminal) leaveAlternate(restoreCursor bool) {
+	if restoreCursor && t.outer != nil {
+		t.x, t.y, t.pen = t.outer.x, t.outer.y, t.outer.pen
 	}
-	t.forget(t.rows...)
-	t.rows, t.covered, t.modes.AltScreen = t.covered, nil, false
+	if t.modes.AltScreen {
+		t.forget(t.rows...)
+		t.rows, t.covered, t.modes.AltScreen = t.covered, nil, false
+	}
 	t.moveTo(t.x, t.y)
 }
