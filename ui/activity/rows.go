@@ -1,0 +1,69 @@
+// Package activity owns the drawing of who ran what: the strip under the panes, and the whole log.
+package activity
+
+import (
+	"fmt"
+	"time"
+
+	"tandem/session"
+	"tandem/theme"
+)
+
+// columns are the widths that some rows share.
+type columns struct{ who, host, outcome int }
+
+func measure(t *theme.Theme, rows []session.Activity, width int) columns {
+	c, most := columns{}, min(width/7, 22)
+	for _, row := range rows {
+		c.who = max(c.who, t.Width(t.Who(row.Agent, most)))
+		c.host = max(c.host, t.Width(t.Line(row.Host, most)))
+		c.outcome = max(c.outcome, t.Width(outcome(t, row, most+2)))
+	}
+	return c
+}
+
+func outcome(t *theme.Theme, row session.Activity, width int) string {
+	switch {
+	case row.Failed:
+		return t.Bad.Render(t.Line(theme.GlyphFailed+" "+row.Outcome, width))
+	case row.Running && row.Outcome == "waiting":
+		return t.Warn.Render(t.Line(row.Outcome, width))
+	case row.Running:
+		return t.Accent.Render(t.Line(row.Outcome, width))
+	}
+	return t.Good.Render(t.Line(row.Outcome, width))
+}
+
+func took(row session.Activity) string {
+	switch d := row.Duration; {
+	case row.Running || d <= 0:
+		return ""
+	case d < time.Second:
+		return fmt.Sprintf("%dms", max(d.Milliseconds(), 1))
+	case d < 10*time.Second:
+		return fmt.Sprintf("%.1fs", d.Seconds())
+	}
+	return theme.Span(row.Duration)
+}
+
+// draw leaves the times out of a narrow row.
+func (c columns) draw(t *theme.Theme, row session.Activity, width int) string {
+	left := t.Fit(t.Who(row.Agent, c.who), c.who) + "  " + t.Muted.Render(t.Fit(t.Line(row.Host, c.host), c.host)) + "  "
+	right := "  " + t.Fit(outcome(t, row, c.outcome), c.outcome)
+	if width >= 70 {
+		left = t.Muted.Render(row.Time.Format(time.TimeOnly)) + "  " + left
+		right += t.Muted.Render(fmt.Sprintf(" %6s", took(row)))
+	}
+	return t.Spread(left+t.Line(row.Text, width), right, width)
+}
+
+// Strip draws the newest rows, oldest first, in exactly a width and a height.
+func Strip(t *theme.Theme, rows []session.Activity, width, height int) []string {
+	rows = rows[max(len(rows)-height, 0):]
+	c := measure(t, rows, width)
+	out := make([]string, len(rows))
+	for i, row := range rows {
+		out[i] = " " + c.draw(t, row, width-2)
+	}
+	return t.Block(out, width, height)
+}

@@ -1,0 +1,175 @@
+package ui
+
+import (
+	"fmt"
+	"image"
+	"slices"
+	"strings"
+	"time"
+
+	"tandem/session/approval"
+	"tandem/theme"
+	"tandem/ui/hostlist"
+	"tandem/ui/keys"
+	"tandem/ui/paneview"
+)
+
+// tabs draws the top row: a tab for each pane, the current one always in sight, and the hub's state.
+func (m *model) tabs() string {
+	t, state := m.theme, m.hubState()
+	row := t.Key.Render(" tandem ")
+	room := m.size.X - t.Width(row) - t.Width(state)
+	tabs, total := make([]string, len(m.panes)), 0
+	for i, v := range m.panes {
+		tabs[i] = m.tab(i, v)
+		total += t.Width(tabs[i])
+	}
+	first, last := 0, len(tabs)
+	if total > room {
+		// Each end needs room to say how many tabs lie beyond it.
+		room -= 2 * len(" +99 ! ")
+		first = slices.Index(m.panes, m.current)
+		last = first + 1
+		for room -= t.Width(tabs[first]); first > 0 && t.Width(tabs[first-1]) <= room; first-- {
+			room -= t.Width(tabs[first-1])
+		}
+		for ; last < len(tabs) && t.Width(tabs[last]) <= room; last++ {
+			room -= t.Width(tabs[last])
+		}
+	}
+	row += m.beyond(m.panes[:first])
+	for i := first; i < last; i++ {
+		x := t.Width(row)
+		row += tabs[i]
+		m.mouse.links = append(m.mouse.links, link{image.Rect(x, 0, t.Width(row), 1), m.panes[i]})
+	}
+	return t.Spread(row+m.beyond(m.panes[last:]), state, m.size.X)
+}
+
+func (m *model) tab(i int, v *paneview.View) string {
+	t := m.theme
+	name := fmt.Sprintf(" %d %s ", i+1, t.Line(v.Info.Host, 18))
+	glyph, _, ink := v.News(t)
+	if glyph != "" {
+		glyph += " "
+	}
+	switch {
+	case v == m.current && !m.focus.onHosts:
+		return t.Badge.Render(name + glyph)
+	case slices.Contains(m.page.panes, v):
+		return name + ink.Render(glyph)
+	}
+	return t.Muted.Render(name) + ink.Render(glyph)
+}
+
+// beyond counts the panes whose tabs have no room, and shows the most pressing of their news.
+func (m *model) beyond(panes []*paneview.View) string {
+	if len(panes) == 0 {
+		return ""
+	}
+	order := []string{"", theme.GlyphOutput, theme.GlyphFailed, theme.GlyphWaiting}
+	worst, shown := 0, ""
+	for _, v := range panes {
+		if glyph, _, ink := v.News(m.theme); slices.Index(order, glyph) > worst {
+			worst, shown = slices.Index(order, glyph), ink.Render(glyph)+" "
+		}
+	}
+	return m.theme.Muted.Render(fmt.Sprintf(" %s%d ", theme.GlyphMore, len(panes))) + shown
+}
+
+func (m *model) hubState() string {
+	t := m.theme
+	var parts []string
+	add := func(when bool, ink theme.Ink, words string) {
+		if when {
+			parts = append(parts, ink.Render(words))
+		}
+	}
+	add(m.zoom, t.Accent, "zoomed")
+	add(m.page.count > 1 && !m.zoom, t.Muted, fmt.Sprintf("page %d/%d", m.page.number, m.page.count))
+	add(m.snap.Operators > 1, t.Muted, fmt.Sprintf("%d attached", m.snap.Operators))
+	add(len(m.snap.Problems) > 0, t.Bad, theme.GlyphFailed+" problem")
+	add(m.snap.Paused, t.Warn, "paused")
+	add(m.watch, t.Badge, " WATCHING ")
+	return " " + strings.Join(parts, "  ") + " "
+}
+
+var bannerWords = map[approval.Kind][2]string{
+	approval.Review: {"APPROVAL", "review"}, approval.HostKey: {"HOST KEY", "review"},
+	approval.Secret: {"PASSWORD", "answer"}, approval.Question: {"QUESTION", "answer"},
+}
+
+// banners returns a row for each thing that needs the operator, the most pressing first.
+func (m *model) banners() (rows []string) {
+	t, width := m.theme, m.size.X
+	add := func(badge theme.Ink, word, text string, action keys.Action, does string) {
+		right := "  " + t.Key.Render(m.snap.Prefix+" "+keys.Prefixed.Label(action)) + " " + does + " "
+		if keys.Prefixed.For(m.watch).Label(action) == "" || width < 50 {
+			right = ""
+		}
+		rows = append(rows, t.Alert.Under(t.Spread(badge.Render(" "+word+" ")+" "+text, right, width)))
+	}
+	if len(m.snap.Requests) > 0 {
+		r := m.snap.Requests[0]
+		words := bannerWords[r.Kind]
+		add(t.WarnBadge, fmt.Sprintf("%s %d", words[0], len(m.snap.Requests)), m.summary(r), keys.Review, words[1])
+	}
+	if m.snap.Paused {
+		add(t.WarnBadge, "PAUSED", "no agent can act", keys.Pause, "resume")
+	}
+	if len(m.snap.Problems) > 0 {
+		add(t.BadBadge, fmt.Sprintf("PROBLEM %d", len(m.snap.Problems)), t.Line(m.snap.Problems[0], width), keys.Problems, "read")
+	}
+	for _, agent := range m.snap.Agents {
+		if agent.Locked {
+			add(t.BadBadge, "LOCKED", t.Who(agent.Name, width/3)+" was refused too often", keys.Agents, "unlock")
+		}
+	}
+	return rows
+}
+
+func (m *model) summary(r approval.Request) string {
+	t, width := m.theme, m.size.X
+	var who []string
+	if r.Agent != "" {
+		who = append(who, t.Who(r.Agent, width/5))
+	}
+	if r.Host != "" {
+		who = append(who, t.Line(r.Host, width/5))
+	}
+	text := t.Strong.Render(t.Line(r.Text, width))
+	if len(who) > 0 {
+		text = strings.Join(who, " on ") + ": " + text
+	}
+	if len(r.Reasons) > 0 {
+		text += "   " + t.Warn.Render(t.Line(r.Reasons[0], width))
+	}
+	return text
+}
+
+// hints draws the bottom row: a notice, or else the keys that apply now.
+func (m *model) hints(now time.Time) string {
+	t, width := m.theme, m.size.X
+	lead, scope, right := t.Key.Render(" "+m.snap.Prefix)+t.Muted.Render("  then:  "), keys.Prefixed, ""
+	switch v := m.focused(); {
+	case m.focus.prefixed:
+		lead = t.Badge.Render(" "+m.snap.Prefix+" ") + " then:  "
+	case now.Before(m.notice.until) && m.notice.bad:
+		return t.Fit(" "+t.Bad.Render(t.Line(theme.GlyphFailed+" "+m.notice.text, width)), width)
+	case now.Before(m.notice.until):
+		return t.Fit(" "+t.Accent.Render(t.Line(m.notice.text, width)), width)
+	case m.dialog != nil:
+		return theme.Spaces(width)
+	case v == nil:
+		lead, scope = " ", m.hosts.Scope()
+		if host, ok := m.hosts.Chosen(); ok {
+			free := width - t.Width(scope.For(m.watch).HintLine(t, width)) - 5
+			if about := hostlist.Describe(t, host); t.Width(about) <= free {
+				right = about + " "
+			}
+		}
+	case v.Scroll != nil:
+		lead, scope = " ", v.Scroll.Scope()
+	}
+	return t.Spread(lead+scope.For(m.watch).HintLine(t, width-t.Width(lead)), right, width)
+}

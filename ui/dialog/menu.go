@@ -1,0 +1,153 @@
+package dialog
+
+import (
+	"image"
+	"slices"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"tandem/session"
+	"tandem/session/approval"
+	"tandem/session/config"
+	"tandem/theme"
+	"tandem/ui/keys"
+)
+
+// menu is a list of which one item is chosen.
+type menu[T any] struct {
+	Sheet
+	title, empty string
+	scope        keys.Scope
+	list         func(session.Snapshot) []T
+	// same tells an item again in a later list, so that the choice stays on it.
+	same   func(a, b T) bool
+	draw   func(t *theme.Theme, item T, width int) []string
+	accept func(T) Outcome
+
+	items  []T
+	chosen int
+	// moved is set until the newly chosen item has been brought into sight.
+	moved bool
+}
+
+func (m *menu[T]) Sync(s session.Snapshot) {
+	items := m.list(s)
+	if m.chosen < len(m.items) {
+		if i := slices.IndexFunc(items, func(item T) bool { return m.same(item, m.items[m.chosen]) }); i >= 0 {
+			m.chosen = i
+		}
+	}
+	m.items, m.chosen = items, max(min(m.chosen, len(items)-1), 0)
+}
+
+func (m *menu[T]) Paste(string) {}
+
+func (m *menu[T]) Key(k tea.KeyPressMsg) Outcome {
+	switch action := m.scope.Find(k); {
+	case action == keys.Back:
+		return Outcome{Close: true}
+	case action == keys.Accept && len(m.items) > 0:
+		return m.accept(m.items[m.chosen])
+	case action == keys.PageUp || action == keys.PageDown:
+		m.move(action)
+	default:
+		m.chosen, m.moved = action.Move(m.chosen, len(m.items), 1)
+	}
+	return Outcome{}
+}
+
+func (m *menu[T]) Draw(t *theme.Theme, room image.Point) Picture {
+	room.X = min(room.X, usualWidth)
+	width := TextWidth(room.X)
+	c := Content{Ink: t.Accent, Title: m.title, Keys: m.scope}
+	for i, item := range m.items {
+		rows := m.draw(t, item, width-2)
+		if i == m.chosen && m.moved {
+			m.Top, m.moved = min(max(m.Top, len(c.Body)+len(rows)-m.Page), len(c.Body)), false
+		}
+		for y, row := range rows {
+			c.Body = append(c.Body, t.Row(" "+row, i == m.chosen && y == 0, width))
+		}
+	}
+	if len(m.items) == 0 {
+		c.Body = t.Wrap(t.Muted, m.empty, width)
+	}
+	return m.Sheet.Draw(t, c, room)
+}
+
+var modeMeanings = map[config.Mode]string{
+	config.ReadOnly: "agents may look, and type nothing",
+	config.Strict:   "anything that changes something asks",
+	config.Ask:      "only what is risky asks",
+	config.Auto:     "nothing asks; what is fatal is still refused",
+}
+
+// Mode offers the modes of a host.
+func Mode(host session.HostInfo, set func(alias string, mode config.Mode) error) Dialog {
+	return &menu[config.Mode]{
+		title: "Mode of " + theme.Visible(host.Alias), scope: keys.ModeList,
+		chosen: max(slices.Index(config.Modes, host.Mode), 0),
+		list:   func(session.Snapshot) []config.Mode { return config.Modes },
+		same:   func(a, b config.Mode) bool { return a == b },
+		draw: func(t *theme.Theme, mode config.Mode, width int) []string {
+			now := ""
+			if mode == host.Mode {
+				now = t.Good.Render(" now ")
+			}
+			return []string{t.Spread(t.Fit(t.Strong.Render(mode.String()), 10)+modeMeanings[mode], now, width)}
+		},
+		accept: func(mode config.Mode) Outcome {
+			return done(host.Alias+" is in mode "+mode.String()+" until the hub ends", set(host.Alias, mode))
+		},
+	}
+}
+
+// Grants lists the grants, and revokes one.
+func Grants(watch bool, revoke func(id int) error) Dialog {
+	return &menu[approval.Grant]{
+		title: "Grants", scope: keys.GrantList.For(watch),
+		empty: "No grants. In a review, " + keys.Reviewing.Label(keys.Grant) + " lets one agent repeat one exact command for an hour.",
+		list:  func(s session.Snapshot) []approval.Grant { return s.Grants },
+		same:  func(a, b approval.Grant) bool { return a.ID == b.ID },
+		draw: func(t *theme.Theme, g approval.Grant, width int) []string {
+			who := t.Who(g.Agent, width/3) + " on " + t.Strong.Render(theme.Visible(g.Host)) + t.Muted.Render(" "+theme.Visible(g.User+" "+g.Dir))
+			left := t.Muted.Render(" " + theme.Span(time.Until(g.Expires)) + " left ")
+			return append([]string{t.Spread(who, left, width)}, quote(t, g.Text, nil, width)...)
+		},
+		accept: func(g approval.Grant) Outcome { return Outcome{Notice: "revoked the grant", Err: revoke(g.ID)} },
+	}
+}
+
+// Agents lists the agents with all that each is doing, and unlocks one. It opens on one that is locked.
+func Agents(agents []session.AgentInfo, watch bool, unlock func(name string) error) Dialog {
+	return &menu[session.AgentInfo]{
+		title: "Agents", scope: keys.AgentList.For(watch), moved: true,
+		empty:  "No agent is attached. Give an MCP client the command: tandem mcp",
+		chosen: max(slices.IndexFunc(agents, func(a session.AgentInfo) bool { return a.Locked }), 0),
+		list:   func(s session.Snapshot) []session.AgentInfo { return s.Agents },
+		same:   func(a, b session.AgentInfo) bool { return a.Name == b.Name },
+		draw: func(t *theme.Theme, a session.AgentInfo, width int) []string {
+			state := t.Muted.Render("idle")
+			switch {
+			case a.Locked:
+				state = t.Bad.Render("locked for too many refusals")
+			case !a.Connected:
+				state = t.Muted.Render("not connected")
+			case a.Doing != "":
+				state = t.Accent.Render("working")
+			}
+			rows := []string{t.Spread(t.Who(a.Name, width), " "+state+" ", width)}
+			if a.Doing != "" {
+				rows = append(rows, quote(t, a.Doing, nil, width)...)
+			}
+			return rows
+		},
+		accept: func(a session.AgentInfo) Outcome {
+			if !a.Locked {
+				return Outcome{Notice: a.Name + " is not locked"}
+			}
+			return done("unlocked "+a.Name, unlock(a.Name))
+		},
+	}
+}

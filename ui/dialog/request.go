@@ -1,0 +1,204 @@
+package dialog
+
+import (
+	"fmt"
+	"image"
+	"slices"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"tandem/session"
+	"tandem/session/approval"
+	"tandem/theme"
+	"tandem/ui/field"
+	"tandem/ui/keys"
+)
+
+// deafTime is how long a request has to be on the screen before a key can approve it.
+const deafTime = 300 * time.Millisecond
+
+// AnswerFunc settles a request.
+type AnswerFunc func(requestID int, a approval.Answer) error
+
+// stage is what the keyboard does in a request's dialog.
+type stage int
+
+const (
+	choosing stage = iota
+	editing
+	explaining
+	answering
+)
+
+// request is the dialog of one request. It never turns into another by itself, and it stays open
+// when its request goes, so that the rest of a password cannot land in a shell.
+type request struct {
+	Sheet
+	approval.Request
+	answer AnswerFunc
+	watch  bool
+	queue  []approval.Request
+	gone   bool
+	stage  stage
+	field  field.Field
+	// shown is when the text was first drawn.
+	shown  time.Time
+	quoted quoted
+}
+
+// Request returns the dialog for a request of any kind.
+func Request(r approval.Request, watch bool, answer AnswerFunc) Dialog {
+	d := &request{Request: r, answer: answer, watch: watch}
+	if r.Kind == approval.Secret || r.Kind == approval.Question {
+		d.stage, d.field.Masked = answering, r.Kind == approval.Secret
+	}
+	return d
+}
+
+func (d *request) place() int {
+	return slices.IndexFunc(d.queue, func(r approval.Request) bool { return r.ID == d.ID })
+}
+
+func (d *request) Sync(s session.Snapshot) {
+	d.queue = s.Requests
+	if d.gone = d.place() < 0; !d.gone {
+		d.Request = d.queue[d.place()]
+	}
+}
+
+func (d *request) scope() keys.Scope {
+	scope := keys.Reviewing
+	switch {
+	case d.gone:
+		return keys.Gone
+	case d.stage == editing:
+		scope = keys.Editing
+	case d.stage == explaining:
+		scope = keys.Explaining
+	case d.stage == answering:
+		scope = keys.Answering
+	case d.Kind == approval.HostKey:
+		scope = keys.Trusting
+	}
+	lacks := map[keys.Action]bool{
+		keys.Grant: !d.Grantable, keys.Edit: !d.Editable, keys.DenyWithMessage: d.Agent == "",
+		keys.GoToPane: d.Pane == "", keys.NextRequest: len(d.queue) < 2,
+	}
+	return scope.For(d.watch).Without(func(b keys.Binding) bool { return lacks[b.Action] })
+}
+
+func (d *request) typing() bool { return d.stage != choosing && !d.gone && !d.watch }
+
+func (d *request) Paste(text string) {
+	if d.typing() {
+		d.field.Paste(text)
+	}
+}
+
+func (d *request) settle(choice approval.Choice, text, notice string) Outcome {
+	return done(notice, d.answer(d.ID, approval.Answer{Choice: choice, Text: text}))
+}
+
+func (d *request) Key(k tea.KeyPressMsg) Outcome {
+	action := d.scope().Find(k)
+	deaf := d.Page == 0 || time.Since(d.shown) < deafTime
+	if deaf && (action == keys.Approve || action == keys.Grant || action == keys.Edit) {
+		return Outcome{}
+	}
+	switch action {
+	case keys.Approve:
+		return d.settle(approval.Once, "", "approved")
+	case keys.Grant:
+		return d.settle(approval.Always, "", "approved, and granted for an hour")
+	case keys.Deny:
+		return d.settle(approval.Deny, "", "denied")
+	case keys.Edit:
+		d.stage, d.field = editing, field.Field{Multiline: true}
+		d.field.Set(d.Text)
+	case keys.DenyWithMessage:
+		d.stage, d.field = explaining, field.Field{}
+	case keys.NewLine:
+		d.field.Paste("\n")
+	case keys.Accept:
+		return d.submit()
+	case keys.GoToPane:
+		return Outcome{Close: true, Pane: d.Pane}
+	case keys.NextRequest:
+		return Outcome{Open: Request(d.queue[(d.place()+1)%len(d.queue)], d.watch, d.answer)}
+	case keys.Back:
+		if d.gone || d.stage == choosing || d.stage == answering {
+			return Outcome{Close: true}
+		}
+		d.stage, d.Top = choosing, 0
+	case keys.None:
+		if d.typing() {
+			d.field.Key(k)
+		}
+	default:
+		d.move(action)
+	}
+	return Outcome{}
+}
+
+func (d *request) submit() Outcome {
+	switch text := d.field.Value(); {
+	case d.stage == explaining:
+		return d.settle(approval.Deny, text, "denied, with your message")
+	case d.stage == answering:
+		return d.settle(approval.Once, text, "sent")
+	case text == "":
+		return Outcome{Notice: "there is nothing to run"}
+	case text == d.Text:
+		// Enter alone must never approve what the agent wrote.
+		d.stage, d.Top = choosing, 0
+		return Outcome{Notice: "nothing was changed; " + keys.Reviewing.Label(keys.Approve) + " approves it as it is"}
+	default:
+		return d.settle(approval.Edit, text, "approved your edit")
+	}
+}
+
+var titles = map[approval.Kind]string{
+	approval.Review: "Review", approval.HostKey: "Unknown host key", approval.Secret: "Password", approval.Question: "Question",
+}
+
+func (d *request) Draw(t *theme.Theme, room image.Point) Picture {
+	room.X = min(room.X, usualWidth)
+	width := TextWidth(room.X)
+	c := Content{Ink: t.Warn, Title: titles[d.Kind], Keys: d.scope(), Body: d.facts(t, width)}
+	if len(d.queue) > 1 && !d.gone {
+		c.Title += fmt.Sprintf(" %d of %d", d.place()+1, len(d.queue))
+	}
+	if !d.Expires.IsZero() {
+		c.State = t.Muted.Render("expires in " + theme.Span(time.Until(d.Expires)))
+	}
+	if d.stage == editing && !d.gone {
+		rows, cursor := d.field.Rows(t, width-2)
+		for _, row := range rows {
+			c.Body = append(c.Body, t.Accent.Render(theme.GlyphBar)+" "+row)
+		}
+		c.Title, c.Cursor = "Edit, then run", &image.Point{X: 2 + cursor.X, Y: cursor.Y - len(rows)}
+	} else {
+		c.Body = append(c.Body, d.body(t, width)...)
+	}
+	switch {
+	case d.gone:
+		c.Ink, c.State = t.Faint, ""
+		c.Foot = t.Wrap(t.Warn, "This no longer waits: it was answered elsewhere, withdrawn, or ran out of time. Nothing was sent from here.", width)
+	case d.watch:
+		c.Foot = []string{t.Muted.Render("This terminal only watches.")}
+	case d.stage == explaining || d.stage == answering:
+		label := t.Key.Render(theme.GlyphCursor) + " "
+		if d.stage == explaining {
+			label = "Tell the agent " + label
+		}
+		text, x := d.field.Line(t, width-t.Width(label))
+		c.Foot, c.Cursor = []string{label + text}, &image.Point{X: t.Width(label) + x}
+	}
+	unseen := d.Page == 0
+	picture := d.Sheet.Draw(t, c, room)
+	if unseen {
+		d.shown = time.Now()
+	}
+	return picture
+}

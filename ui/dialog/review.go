@@ -1,0 +1,162 @@
+package dialog
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"tandem/session/approval"
+	"tandem/theme"
+)
+
+// A text of more than shortText rows comes last, after at most maxExcerpts of its risky parts, so
+// that it cannot push the reasons out of sight.
+const shortText, maxExcerpts = 6, 4
+
+// quoted keeps a request's text as it was last laid out, since it may be long.
+type quoted struct {
+	theme *theme.Theme
+	width int
+	rows  []string
+}
+
+// quote shows a text exactly, with its risky parts marked. Several lines are numbered, so that a
+// line break cannot be taken for the end of a row.
+func quote(t *theme.Theme, text string, risky []approval.Span, width int) (rows []string) {
+	digits := 0
+	if breaks := strings.Count(text, "\n"); breaks > 0 {
+		digits = len(strconv.Itoa(breaks+1)) + 1
+	}
+	marked := make([]bool, len(text))
+	for _, span := range risky {
+		for i := max(span.Start, 0); i < min(span.End, len(text)); i++ {
+			marked[i] = true
+		}
+	}
+	for _, fold := range t.Exact(text, width-digits-2, func(start, end int) theme.Ink {
+		if slices.Contains(marked[start:end], true) {
+			return t.Risky
+		}
+		return ""
+	}) {
+		number := theme.Spaces(digits)
+		if digits > 0 && fold.Line > 0 {
+			number = fmt.Sprintf("%*d ", digits-1, fold.Line)
+		}
+		rows = append(rows, t.Muted.Render(number)+t.Faint.Render(theme.GlyphBar)+" "+fold.Text)
+	}
+	return rows
+}
+
+// facts says who asks and where, in full, and ends with an empty row.
+func (d *request) facts(t *theme.Theme, width int) (rows []string) {
+	for _, fact := range []struct {
+		label, value string
+		ink          theme.Ink
+	}{{"Agent", d.Agent, t.Agent(d.Agent)}, {"Host", d.Host, t.Strong}, {"User", d.User, ""}, {"Dir", d.Dir, ""}} {
+		if fact.value == "" {
+			continue
+		}
+		more := t.Wrap(fact.ink, theme.Visible(fact.value), width-labelWidth)
+		beside := "    " + t.Muted.Render(fact.label) + "  " + more[0]
+		if fact.label != "Dir" && len(rows) == 1 && len(more) == 1 && t.Width(rows[0]+beside) <= width {
+			rows[0] += beside
+		} else {
+			rows = append(rows, labelled(t, fact.label, more)...)
+		}
+	}
+	if len(rows) > 0 {
+		rows = append(rows, "")
+	}
+	return rows
+}
+
+// paragraphs joins the parts that have rows, with an empty row between them.
+func paragraphs(parts ...[]string) (rows []string) {
+	for _, part := range parts {
+		if len(rows) > 0 && len(part) > 0 {
+			rows = append(rows, "")
+		}
+		rows = append(rows, part...)
+	}
+	return rows
+}
+
+func (d *request) body(t *theme.Theme, width int) []string {
+	if d.Kind == approval.Secret || d.Kind == approval.Question {
+		return paragraphs(t.Wrap(t.Strong, d.Text, width), t.Wrap(t.Muted, strings.Join(append(slices.Clone(d.Reasons), d.advice()), "\n"), width))
+	}
+	if d.quoted.theme != t || d.quoted.width != width {
+		d.quoted = quoted{t, width, quote(t, d.Text, d.Risky, width)}
+	}
+	text := d.quoted.rows
+	switch {
+	case d.Kind == approval.HostKey:
+		return paragraphs(text, t.Wrap("", d.advice(), width))
+	case len(text) <= shortText:
+		return paragraphs(text, d.reasons(t, width), d.consequences(t, width))
+	}
+	return paragraphs(append(d.reasons(t, width), d.excerpts(t, width)...), d.consequences(t, width), text)
+}
+
+func (d *request) advice() string {
+	switch {
+	case d.Kind == approval.HostKey:
+		return "This host is not in known_hosts. Trust its key only if the fingerprint is the one that its owner gave you."
+	case d.Kind == approval.Secret:
+		return "What you type goes to that prompt alone. No agent sees it, and it is not recorded."
+	case d.Pane != "":
+		return "You are asked to act in a pane. Go there, or answer here."
+	case d.Agent != "":
+		return "The agent may read your answer."
+	}
+	return "The login asks this."
+}
+
+func (d *request) reasons(t *theme.Theme, width int) (rows []string) {
+	for _, reason := range d.Reasons {
+		rows = append(rows, t.Wrap(t.Warn, reason, width-labelWidth)...)
+	}
+	rows = labelled(t, "Why", rows)
+	if d.Class != "" {
+		rows = append(labelled(t, "Class", []string{t.Strong.Render(theme.Visible(d.Class))}), rows...)
+	}
+	return rows
+}
+
+func (d *request) excerpts(t *theme.Theme, width int) (rows []string) {
+	for i, span := range d.Risky {
+		if i == maxExcerpts {
+			rows = append(rows, t.Muted.Render(fmt.Sprintf("and %d more, marked below", len(d.Risky)-i)))
+			break
+		}
+		if span.Start >= 0 && span.Start < span.End && span.End <= len(d.Text) {
+			place := fmt.Sprintf("line %d  ", strings.Count(d.Text[:span.Start], "\n")+1)
+			rows = append(rows, t.Muted.Render(place)+t.Risky.Render(t.Line(d.Text[span.Start:span.End], width-labelWidth-len(place))))
+		}
+	}
+	return labelled(t, "Risky", rows)
+}
+
+func (d *request) consequences(t *theme.Theme, width int) (rows []string) {
+	width -= labelWidth
+	for _, c := range d.Consequences {
+		path, summary := t.Strong.Render(theme.Visible(c.Path)), theme.Visible(c.Summary)
+		if t.Width(path+summary)+2 <= width {
+			rows = append(rows, path+"  "+summary)
+		} else {
+			rows = slices.Concat(rows, t.Wrap(t.Strong, theme.Visible(c.Path), width), t.Wrap("", summary, width))
+		}
+		if len(c.Names) > 0 {
+			rows = append(rows, t.Wrap(t.Muted, theme.Visible(strings.Join(c.Names, ", ")), width)...)
+		}
+		if c.Warning != "" {
+			rows = append(rows, t.Wrap(t.Bad, theme.GlyphWaiting+" "+c.Warning, width)...)
+		}
+	}
+	if d.Looking {
+		rows = append(rows, t.Muted.Render("looking at the host"+theme.GlyphMore))
+	}
+	return labelled(t, "Hits", rows)
+}

@@ -1,0 +1,191 @@
+// Package hostlist owns the list of hosts: its choice, its fuzzy filter and its drawing.
+package hostlist
+
+import (
+	"fmt"
+	"image"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/sahilm/fuzzy"
+
+	"tandem/session"
+	"tandem/theme"
+	"tandem/ui/field"
+	"tandem/ui/keys"
+	"tandem/ui/layout"
+)
+
+// List is the host list. The zero value is empty and ready.
+type List struct {
+	hosts []session.HostInfo
+	// shown indexes the hosts that pass the filter, best first.
+	shown             []int
+	filter            field.Field
+	filtering         bool
+	chosen, top, page int
+}
+
+// Set gives the list its hosts. The chosen one stays chosen.
+func (l *List) Set(hosts []session.HostInfo) {
+	if len(hosts) == len(l.hosts) && (len(hosts) == 0 || &hosts[0] == &l.hosts[0]) {
+		return
+	}
+	host, _ := l.Chosen()
+	l.hosts = hosts
+	l.match(host.Alias)
+}
+
+// match applies the filter, and chooses a host if it passes, or else the best.
+func (l *List) match(alias string) {
+	query := strings.TrimSpace(l.filter.Value())
+	l.shown = l.shown[:0]
+	if query == "" {
+		for i := range l.hosts {
+			l.shown = append(l.shown, i)
+		}
+	} else {
+		names := make([]string, len(l.hosts))
+		for i, host := range l.hosts {
+			// The matcher takes a NUL for the end of a name, and then indexes past the query.
+			names[i] = theme.Visible(strings.Join(append([]string{host.Alias}, host.Tags...), " "))
+		}
+		for _, found := range fuzzy.Find(theme.Visible(query), names) {
+			if l.hosts[found.Index].Alias == query {
+				l.shown = slices.Insert(l.shown, 0, found.Index)
+			} else {
+				l.shown = append(l.shown, found.Index)
+			}
+		}
+	}
+	l.chosen = max(slices.IndexFunc(l.shown, func(i int) bool { return l.hosts[i].Alias == alias }), 0)
+}
+
+// Chosen returns the host under the pointer.
+func (l *List) Chosen() (session.HostInfo, bool) {
+	if l.chosen >= len(l.shown) {
+		return session.HostInfo{}, false
+	}
+	return l.hosts[l.shown[l.chosen]], true
+}
+
+// Filtered reports whether a filter is being typed or is in force.
+func (l *List) Filtered() bool { return l.filtering || l.filter.Value() != "" }
+
+// ClearFilter shows every host again.
+func (l *List) ClearFilter() {
+	host, _ := l.Chosen()
+	l.filter.Set("")
+	l.filtering = false
+	l.match(host.Alias)
+}
+
+// Scope returns the keys that apply now.
+func (l *List) Scope() keys.Scope {
+	if l.filtering {
+		return keys.Filter
+	}
+	return keys.Hosts
+}
+
+// Key handles what is the list's own business, and returns any other action.
+func (l *List) Key(k tea.KeyPressMsg) keys.Action {
+	action := l.Scope().Find(k)
+	to, moved := action.Move(l.chosen, len(l.shown), l.page)
+	switch {
+	case moved:
+		l.chosen = to
+	case action == keys.Search || action == keys.KeepFilter:
+		l.filtering = action == keys.Search
+	case action == keys.Back && l.Filtered():
+		l.ClearFilter()
+	case action == keys.None && l.filtering:
+		l.filter.Key(k)
+		l.match("")
+	default:
+		return action
+	}
+	return keys.None
+}
+
+// Paste adds text to a filter that is being typed.
+func (l *List) Paste(text string) {
+	if l.filtering {
+		l.filter.Paste(text)
+		l.match("")
+	}
+}
+
+// Scroll moves the pointer by some rows.
+func (l *List) Scroll(rows int) { l.chosen = max(min(l.chosen+rows, len(l.shown)-1), 0) }
+
+// Click chooses the host on a row of the drawing, and reports whether it was the chosen one already.
+func (l *List) Click(y int) (again bool) {
+	row := l.top + y - 1
+	if y < 1 || y > l.page || row >= len(l.shown) {
+		return false
+	}
+	again, l.chosen = row == l.chosen, row
+	return again
+}
+
+// Height returns the rows that would show every host.
+func (l *List) Height() int { return 1 + max(len(l.hosts), 1) }
+
+// Draw returns at most height rows, and the cursor of a filter that is being typed.
+func (l *List) Draw(t *theme.Theme, width, height int, focused bool) (rows []string, cursor *image.Point) {
+	l.page = max(height-1, 0)
+	l.top = layout.Follow(l.top, l.chosen, len(l.shown), l.page)
+	heading, count := t.Strong.Render(" HOSTS"), ""
+	if focused {
+		heading = t.Badge.Render(" HOSTS ")
+	}
+	if l.Filtered() {
+		count = fmt.Sprintf(" %d/%d ", len(l.shown), len(l.hosts))
+		text, x := l.filter.Line(t, width-2-len(count))
+		heading = t.Key.Render(" /") + text
+		if l.filtering && focused {
+			cursor = &image.Point{X: 2 + x}
+		}
+	} else if len(l.shown) > l.page {
+		count = fmt.Sprintf(" %d of %d ", l.chosen+1, len(l.shown))
+	}
+	rows = append(rows, t.Spread(heading, t.Muted.Render(count), width))
+	if len(l.shown) == 0 {
+		rows = append(rows, t.Muted.Render(" no host matches"))
+	}
+	for i := l.top; i < min(l.top+l.page, len(l.shown)); i++ {
+		rows = append(rows, t.Row(row(t, l.hosts[l.shown[i]], width-2), focused && i == l.chosen, width))
+	}
+	return rows, cursor
+}
+
+// row gives up the tags first, then the mode, and the end of the name last.
+func row(t *theme.Theme, host session.HostInfo, width int) string {
+	state := t.Muted.Render(theme.GlyphOff)
+	if host.Connected {
+		state = t.Good.Render(theme.GlyphOn)
+	}
+	name, mode := state+" "+t.Line(host.Alias, width-2), host.Mode.String()
+	room := width - t.Width(name) - len(mode) - 1
+	if room < 0 {
+		return name
+	}
+	if room >= 4 && len(host.Tags) > 0 {
+		name += " " + t.Muted.Render(t.Line(strings.Join(host.Tags, ","), room-1))
+	}
+	return t.Spread(name, t.Mode(mode).Render(mode), width)
+}
+
+// Describe says in one line all that a row may have had no room for.
+func Describe(t *theme.Theme, host session.HostInfo) string {
+	facts := []string{t.Strong.Render(theme.Visible(host.Alias)), "not connected", "mode " + host.Mode.String()}
+	if host.Connected {
+		facts[1] = "connected"
+	}
+	if len(host.Tags) > 0 {
+		facts = append(facts, theme.Visible(strings.Join(host.Tags, ", ")))
+	}
+	return strings.Join(facts, t.Faint.Render(theme.Separator))
+}

@@ -1,0 +1,229 @@
+package keys
+
+import "slices"
+
+// Action is what a key does.
+type Action int
+
+// The actions. The table below says what each does, and where.
+const (
+	None Action = iota
+
+	FocusHosts
+	NextPane
+	PaneByNumber
+	Zoom
+	ScrollMode
+	ActivityLog
+	Review
+	TakeOver
+	Pause
+	SetMode
+	Grants
+	Agents
+	Problems
+	ClosePane
+	Detach
+	Help
+
+	Up
+	Down
+	Left
+	Right
+	PageUp
+	PageDown
+	First
+	Last
+	Accept
+	Back
+
+	Search
+	SearchBack
+	KeepFilter
+	OpenPrivate
+	NextMatch
+	PreviousMatch
+	NextCommand
+	PreviousCommand
+	NextWord
+	PreviousWord
+	LineStart
+	LineEnd
+	Select
+	SelectLines
+	Copy
+
+	Approve
+	Grant
+	Edit
+	Deny
+	DenyWithMessage
+	NextRequest
+	GoToPane
+	NewLine
+)
+
+func moving(bindings ...Binding) []Binding { return slices.Concat(bindings, Moving.Bindings) }
+
+var (
+	// paging is the movement that leaves the letters to a text field.
+	paging = []Binding{
+		bind(Up, "up", "↑", "", "up"), bind(Down, "down", "↓", "", "down"),
+		bind(PageUp, "pgup", "", "", "a page up"), bind(PageDown, "pgdown", "", "", "a page down"),
+	}
+	nextRequest = bind(NextRequest, "tab", "", "next", "leave it waiting, and show the next request")
+	later       = bind(Back, "esc", "", "close", "leave it waiting")
+)
+
+// The scopes.
+var (
+	Prefixed = Scope{"After the prefix", []Binding{
+		bind(FocusHosts, "h", "", "hosts", "focus the host list"),
+		bind(NextPane, "o", "", "next pane", "go to the next pane"),
+		bind(Left, "left", "←", "", "go to the pane on the left"),
+		bind(Right, "right", "→", "", "go to the pane on the right"),
+		bind(Up, "up", "↑", "", "go to the pane above"),
+		bind(Down, "down", "↓", "", "go to the pane below"),
+		bind(PaneByNumber, "1 2 3 4 5 6 7 8 9", "1-9", "", "go to a pane by its number"),
+		bind(Zoom, "z", "", "zoom", "zoom the pane, or tile again"),
+		acts(bind(TakeOver, "t", "", "take over", "take the pane over, or hand it back")),
+		bind(ScrollMode, "[ pgup", "", "scroll", "scroll, search and copy"),
+		bind(Detach, "d", "", "detach", "detach; the panes go on"),
+		bind(Review, "a", "", "review", "review the oldest request"),
+		bind(ActivityLog, "l", "", "log", "open the activity log"),
+		acts(bind(Pause, "p", "", "pause", "pause or resume all agents")),
+		acts(bind(SetMode, "m", "", "mode", "change this host's mode")),
+		bind(Grants, "g", "", "grants", "list grants, and revoke one"),
+		bind(Agents, "u", "", "agents", "list agents, and unlock one"),
+		bind(Problems, "!", "", "", "read the hub's problems in full"),
+		acts(bind(ClosePane, "x", "", "close", "close the pane")),
+		bind(Help, "?", "", "help", "show the keys"),
+	}}
+
+	Moving = Scope{"In every list and text", []Binding{
+		bind(Up, "up k", "↑ k", "", "up"),
+		bind(Down, "down j", "↓ j", "", "down"),
+		bind(PageUp, "pgup ctrl+b", "", "", "a page up"),
+		bind(PageDown, "pgdown ctrl+f", "", "", "a page down"),
+		bind(First, "home g", "", "", "to the top"),
+		bind(Last, "end G", "", "", "to the bottom"),
+	}}
+
+	Hosts = Scope{"Host list", moving(
+		acts(bind(Accept, "enter", "", "open", "open a pane on the host")),
+		acts(bind(OpenPrivate, "v", "", "private", "open a pane that no agent can see")),
+		bind(Search, "/", "", "filter", "filter by name and tag"),
+		acts(bind(SetMode, "m", "", "mode", "change the host's mode")),
+		bind(Back, "esc", "", "back", "clear the filter, or return to the pane"),
+		bind(Help, "?", "", "help", "show the keys"),
+	)}
+
+	Filter = Scope{"While filtering a list", append([]Binding{
+		bind(Accept, "enter", "", "open", "open the chosen row"),
+		bind(KeepFilter, "tab", "", "keep filter", "keep the filter, and return to the list"),
+		bind(Back, "esc", "", "clear", "clear the filter"),
+	}, paging...)}
+
+	Scroll = Scope{"Scroll mode", moving(
+		bind(Search, "/", "", "search", "search towards the newest line"),
+		bind(SearchBack, "?", "", "", "search towards the oldest line"),
+		bind(NextMatch, "n", "", "next", "go to the next match"),
+		bind(PreviousMatch, "N", "", "", "go to the match before"),
+		bind(PreviousCommand, "[", "", "prev command", "go to the command before"),
+		bind(NextCommand, "]", "", "", "go to the next command"),
+		bind(Left, "left h", "← h", "", "left"),
+		bind(Right, "right l", "→ l", "", "right"),
+		bind(PreviousWord, "b", "", "", "a word back"),
+		bind(NextWord, "w", "", "", "a word on"),
+		bind(LineStart, "0", "", "", "to the start of the row"),
+		bind(LineEnd, "$", "", "", "to the end of the row"),
+		bind(Select, "v space", "", "select", "start or drop a selection"),
+		bind(SelectLines, "V", "", "", "select whole rows"),
+		bind(Copy, "y enter", "", "copy", "copy the selection or the line, and leave"),
+		bind(Back, "q esc ctrl+c", "q esc", "leave", "drop the selection, or leave"),
+	)}
+
+	Searching = Scope{"While searching a pane", []Binding{
+		bind(Accept, "enter", "", "find", "stay at the match"),
+		bind(Back, "esc ctrl+c", "esc", "cancel", "return to where the search began"),
+	}}
+
+	Reviewing = Scope{"Reviewing a request", moving(
+		acts(bind(Approve, "y", "", "approve once", "approve it once")),
+		acts(bind(Grant, "s", "", "allow for an hour", "grant this exact command for an hour")),
+		acts(bind(Edit, "e", "", "edit", "edit it first")),
+		acts(bind(Deny, "n", "", "deny", "deny it")),
+		acts(bind(DenyWithMessage, "r", "", "deny with a message", "deny it, and tell the agent why")),
+		nextRequest, later,
+	)}
+
+	Editing = Scope{"Editing a request", []Binding{
+		bind(Accept, "enter", "", "run the edited text", "run the edited text"),
+		bind(NewLine, "ctrl+j alt+enter shift+enter", "ctrl+j", "new line", "start a new line"),
+		bind(Back, "esc", "", "back", "drop the edit"),
+	}}
+
+	Explaining = Scope{"Denying with a message", append([]Binding{
+		bind(Accept, "enter", "", "deny", "deny, and send the message"),
+		bind(Back, "esc", "", "back", "return to the review"),
+	}, paging...)}
+
+	Trusting = Scope{"An unknown host key", moving(
+		acts(bind(Approve, "y", "", "trust this key", "trust the key, and connect")),
+		acts(bind(Deny, "n", "", "refuse", "refuse it")),
+		nextRequest, later,
+	)}
+
+	Answering = Scope{"A password or a question", append([]Binding{
+		acts(bind(Accept, "enter", "", "send", "send the answer")),
+		bind(GoToPane, "ctrl+o", "", "go to the pane", "go to the pane that it is about"),
+		acts(bind(Deny, "ctrl+c", "", "decline", "decline to answer")),
+		nextRequest, later,
+	}, paging...)}
+
+	Log = Scope{"Activity log", moving(
+		bind(Accept, "enter", "", "go to the pane", "go to the row's pane"),
+		bind(Search, "/", "", "search", "search"),
+		bind(Right, "space right l", "space", "whole text", "read the row's whole text"),
+		bind(Back, "esc q", "", "close", "clear the search, or close"),
+	)}
+
+	GrantList = Scope{"Grants", moving(
+		acts(bind(Accept, "x delete", "x", "revoke", "revoke the grant")),
+		bind(Back, "esc q", "", "close", "close"),
+	)}
+
+	AgentList = Scope{"Agents", moving(
+		acts(bind(Accept, "u enter", "", "unlock", "unlock the agent")),
+		bind(Back, "esc q", "", "close", "close"),
+	)}
+
+	ModeList = Scope{"Modes", moving(
+		bind(Accept, "enter", "", "set", "set the mode until the hub ends"),
+		bind(Back, "esc q", "", "close", "close"),
+	)}
+
+	Confirming = Scope{"Closing a busy pane", moving(
+		bind(Accept, "y", "", "close it", "close it"),
+		bind(Back, "n esc", "", "keep it", "keep it"),
+	)}
+
+	Gone = Scope{"A request that no longer waits", append([]Binding{bind(Back, "esc enter", "esc", "close", "close")}, paging...)}
+
+	Reading = Scope{"Reading", moving(bind(Back, "esc q enter", "esc", "close", "close"))}
+)
+
+// Documented returns the scopes that the help and the manual list, each without the movement that
+// they all share.
+func Documented() []Scope {
+	scopes := []Scope{
+		Prefixed, Reviewing, Editing, Trusting, Answering, Hosts, Filter, Scroll, Searching, Log, GrantList, AgentList,
+	}
+	for i := range scopes[1:] {
+		scopes[i+1] = scopes[i+1].Without(func(b Binding) bool {
+			_, moves := b.Action.Move(0, 0, 0)
+			return moves
+		})
+	}
+	return append(scopes, Moving)
+}

@@ -1,0 +1,188 @@
+package ui
+
+import (
+	"image"
+	"slices"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+	uv "github.com/charmbracelet/ultraviolet"
+	"github.com/charmbracelet/x/ansi"
+
+	"tandem/session"
+	"tandem/session/approval"
+	"tandem/session/config"
+	"tandem/session/screen"
+	"tandem/theme"
+	"tandem/ui/dialog"
+	"tandem/ui/hostlist"
+	"tandem/ui/layout"
+	"tandem/ui/paneview"
+)
+
+// hub is what the screen uses of a session.Operator.
+type hub interface {
+	Changed() <-chan struct{}
+	Snapshot() session.Snapshot
+	Hosts() []session.HostInfo
+	Activity() []session.Activity
+	Screen(paneID string) *screen.Screen
+	View(sizes map[string][2]int)
+	Open(alias string, private bool) (paneID string, err error)
+	Type(paneID string, keys []byte) (notice string, err error)
+	Signal(paneID string, report []byte)
+	ClosePane(paneID string) error
+	TakeOver(paneID string, take bool) error
+	Pause(paused bool) error
+	SetMode(alias string, mode config.Mode) error
+	Revoke(grantID int) error
+	Unlock(agent string) error
+	Answer(requestID int, a approval.Answer) error
+}
+
+const (
+	noticeTime = 4 * time.Second
+	// bellGap keeps a run of requests from ringing without end.
+	bellGap = 2 * time.Second
+)
+
+// model is one terminal's state. What all terminals share is the hub's.
+type model struct {
+	hub            hub
+	env            uv.Environ
+	watch, private bool
+	pacer          pacer
+	size           image.Point
+	profile        colorprofile.Profile
+	dark           bool
+	theme          *theme.Theme
+
+	snap  session.Snapshot
+	hosts hostlist.List
+	panes []*paneview.View
+	// current has the focus unless the host list or a dialog does. It is nil only without panes.
+	current *paneview.View
+	dialog  dialog.Dialog
+	focus   focus
+	zoom    bool
+	areas   layout.Screen
+	page    page
+	// sizes is what the hub was last told. A pane keeps its size when it goes out of sight.
+	sizes map[string][2]int
+	mouse mouse
+
+	notice      notice
+	lastRequest int
+	rang        time.Time
+	// commands are for Bubble Tea, at the end of this update.
+	commands []tea.Cmd
+	leaving  bool
+}
+
+// notice is a few words that replace the hints for a moment.
+type notice struct {
+	text  string
+	bad   bool
+	until time.Time
+}
+
+func newModel(h hub, o Options) *model {
+	m := &model{
+		hub: h, env: o.Env, watch: o.Watch, private: o.Private, pacer: newPacer(),
+		size: image.Pt(min(o.Cols, maxCols), min(o.Rows, maxRows)), profile: profileOf(o.Env), dark: seemsDark(o.Env),
+	}
+	m.theme = theme.New(m.profile, m.dark, ansi.WcWidth)
+	return m
+}
+
+func (m *model) Init() tea.Cmd { return tea.Batch(m.takeCommands(), tea.RequestBackgroundColor) }
+
+func (m *model) takeCommands() tea.Cmd {
+	commands := m.commands
+	m.commands = nil
+	return tea.Batch(commands...)
+}
+
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	switch msg := msg.(type) {
+	case typed:
+		for _, event := range msg {
+			m.event(event)
+		}
+	case tea.WindowSizeMsg:
+		m.size = image.Pt(msg.Width, msg.Height)
+	case tea.FocusMsg:
+		m.focus.away = false
+	case tea.BlurMsg:
+		m.focus.away = true
+	case tea.BackgroundColorMsg:
+		m.dark = msg.IsDark()
+		m.theme = theme.New(m.profile, m.dark, m.theme.Method)
+	case tea.ModeReportMsg:
+		// On this answer Bubble Tea starts to measure by grapheme, and the borders have to agree with it.
+		if msg.Mode == ansi.ModeUnicodeCore && (msg.Value.IsSet() || msg.Value == ansi.ModeReset) {
+			m.theme = theme.New(m.profile, m.dark, ansi.GraphemeWidth)
+		}
+	}
+	m.sync()
+	return m, m.takeCommands()
+}
+
+// sync brings everything up to date with the hub.
+func (m *model) sync() {
+	m.snap = m.hub.Snapshot()
+	m.hosts.Set(m.hub.Hosts())
+	m.syncPanes()
+	m.arrange()
+	m.reportFocus()
+	if m.dialog != nil {
+		m.dialog.Sync(m.snap)
+	}
+	for _, r := range m.snap.Requests {
+		if r.ID > m.lastRequest && !m.watch && time.Since(m.rang) > bellGap {
+			m.commands, m.rang = append(m.commands, tea.Raw(notification(m.env))), time.Now()
+		}
+		m.lastRequest = max(m.lastRequest, r.ID)
+	}
+}
+
+func (m *model) syncPanes() {
+	before := m.panes
+	known := make(map[string]*paneview.View, len(before))
+	for _, v := range before {
+		known[v.Info.ID] = v
+	}
+	m.panes = nil
+	for _, info := range m.snap.Panes {
+		v := known[info.ID]
+		if v == nil {
+			s := m.hub.Screen(info.ID)
+			if s == nil {
+				continue
+			}
+			v = paneview.New(info, s)
+		}
+		v.Update(info, slices.Contains(m.page.panes, v))
+		v.Asking = slices.ContainsFunc(m.snap.Requests, func(r approval.Request) bool { return r.Pane == info.ID })
+		m.panes = append(m.panes, v)
+	}
+	m.keepFocus(before)
+}
+
+func (m *model) pane(id string) *paneview.View {
+	if i := slices.IndexFunc(m.panes, func(v *paneview.View) bool { return v.Info.ID == id }); i >= 0 {
+		return m.panes[i]
+	}
+	return nil
+}
+
+// say shows the error if there is one, or else the words, if there are any.
+func (m *model) say(text string, err error) {
+	if err != nil {
+		text = err.Error()
+	}
+	if text != "" {
+		m.notice = notice{text, err != nil, time.Now().Add(noticeTime)}
+	}
+}

@@ -1,0 +1,217 @@
+package ui
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"image"
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	tea "charm.land/bubbletea/v2"
+	uv "github.com/charmbracelet/ultraviolet"
+
+	"tandem/ui/activity"
+	"tandem/ui/dialog"
+	"tandem/ui/keys"
+	"tandem/ui/paneview"
+)
+
+var errWatching = errors.New("this terminal only watches")
+
+func (m *model) event(event uv.Event) {
+	if m.leaving {
+		return
+	}
+	switch event := event.(type) {
+	case uv.KeyPressEvent:
+		m.key(tea.KeyPressMsg(event))
+	case uv.PasteEvent:
+		m.paste(event.Content)
+	case uv.MouseEvent:
+		m.point(event)
+	}
+}
+
+func (m *model) key(k tea.KeyPressMsg) {
+	isPrefix, prefixed := k.Keystroke() == m.snap.Prefix, m.focus.prefixed
+	m.focus.prefixed = isPrefix && !prefixed
+	switch v := m.focused(); {
+	case m.focus.prefixed:
+		m.notice = notice{}
+	case prefixed && !isPrefix:
+		m.command(keys.Prefixed, keys.Prefixed.Find(k), k)
+	case m.dialog != nil:
+		m.follow(m.dialog.Key(k))
+	case v == nil:
+		m.focus.hostKey = time.Now()
+		m.hostAction(m.hosts.Key(k), k)
+	case v.Scroll != nil:
+		copied, done := v.Scroll.Key(k)
+		m.scrolled(v, copied, done)
+	case v.Closed() && keys.Prefixed.Find(k) == keys.ClosePane:
+		m.command(keys.Prefixed, keys.ClosePane, k)
+	default:
+		m.send(v, v.Screen.EncodeKey(uv.Key(k)))
+	}
+}
+
+func (m *model) paste(text string) {
+	m.focus.prefixed = false
+	switch v := m.focused(); {
+	case m.dialog != nil:
+		m.dialog.Paste(text)
+	case v == nil:
+		m.hosts.Paste(text)
+	case v.Scroll != nil:
+		v.Scroll.Paste(text)
+	default:
+		m.send(v, v.Screen.EncodePaste(text))
+	}
+}
+
+func (m *model) send(v *paneview.View, input []byte) {
+	if len(input) > 0 {
+		m.pacer.expectEcho()
+		m.focus.midLine = !bytes.ContainsAny(input[len(input)-1:], "\r\n\x03\x04")
+		m.say(m.hub.Type(v.Info.ID, input))
+	}
+}
+
+// scrolled carries out what a key or the mouse did in scroll mode.
+func (m *model) scrolled(v *paneview.View, copied string, done bool) {
+	if copied != "" {
+		m.commands = append(m.commands, tea.SetClipboard(copied))
+		m.say(fmt.Sprintf("copied %d characters", utf8.RuneCountInString(copied)), nil)
+	}
+	if done {
+		v.Scroll = nil
+	}
+}
+
+// follow carries out what a key did in a dialog.
+func (m *model) follow(o dialog.Outcome) {
+	if o.Close || o.Open != nil {
+		m.show(o.Open)
+	}
+	m.focusPane(m.pane(o.Pane))
+	m.say(o.Notice, o.Err)
+}
+
+func (m *model) show(d dialog.Dialog) {
+	if m.dialog = d; d != nil {
+		d.Sync(m.snap)
+	}
+}
+
+func (m *model) hostAction(action keys.Action, k tea.KeyPressMsg) {
+	switch host, chosen := m.hosts.Chosen(); action {
+	case keys.Accept, keys.OpenPrivate:
+		if chosen {
+			m.hosts.ClearFilter()
+			m.say("", m.open(host.Alias, m.private || action == keys.OpenPrivate))
+		}
+	case keys.Back:
+		m.focusPane(m.current)
+	default:
+		m.command(keys.Hosts, action, k)
+	}
+}
+
+var steps = map[keys.Action]image.Point{keys.Left: {X: -1}, keys.Right: {X: 1}, keys.Up: {Y: -1}, keys.Down: {Y: 1}}
+
+// command does what a key asks for after the prefix. It replaces any dialog that is open.
+func (m *model) command(scope keys.Scope, action keys.Action, k tea.KeyPressMsg) {
+	if action == keys.None {
+		return
+	}
+	if scope.For(m.watch).Label(action) == "" {
+		m.say("", errWatching)
+		return
+	}
+	m.dialog = nil
+	switch action {
+	case keys.Detach:
+		m.leaving, m.commands = true, append(m.commands, tea.Quit)
+	case keys.FocusHosts:
+		m.focus.onHosts = true
+	case keys.Left, keys.Right, keys.Up, keys.Down:
+		m.step(steps[action])
+	case keys.Pause:
+		m.say("", m.hub.Pause(!m.snap.Paused))
+	case keys.NextPane, keys.PaneByNumber, keys.Zoom, keys.ScrollMode, keys.TakeOver, keys.ClosePane:
+		m.paneCommand(action, k)
+	default:
+		m.show(m.dialogFor(action))
+	}
+	m.sync()
+}
+
+func (m *model) dialogFor(action keys.Action) dialog.Dialog {
+	switch action {
+	case keys.Review:
+		if len(m.snap.Requests) > 0 {
+			return dialog.Request(m.snap.Requests[0], m.watch, m.hub.Answer)
+		}
+		m.say("no request is waiting", nil)
+	case keys.SetMode:
+		if host, ok := m.thisHost(); ok {
+			return dialog.Mode(host, m.hub.SetMode)
+		}
+	case keys.ActivityLog:
+		return activity.NewLog(m.hub.Activity)
+	case keys.Grants:
+		return dialog.Grants(m.watch, m.hub.Revoke)
+	case keys.Agents:
+		return dialog.Agents(m.snap.Agents, m.watch, m.hub.Unlock)
+	case keys.Problems:
+		return dialog.Problems()
+	case keys.Help:
+		return dialog.Help(m.snap.Prefix, m.watch)
+	}
+	return nil
+}
+
+func (m *model) paneCommand(action keys.Action, k tea.KeyPressMsg) {
+	v := m.current
+	if v == nil {
+		m.say("no pane is open", nil)
+		return
+	}
+	switch action {
+	case keys.NextPane:
+		if !m.focus.onHosts {
+			v = m.panes[(slices.Index(m.panes, v)+1)%len(m.panes)]
+		}
+		m.focusPane(v)
+	case keys.PaneByNumber:
+		if i := int(k.String()[0] - '1'); i < len(m.panes) {
+			m.focusPane(m.panes[i])
+		} else {
+			m.say("there is no pane "+k.String(), nil)
+		}
+	case keys.Zoom:
+		m.zoom, m.focus.onHosts = !m.zoom, false
+	case keys.ScrollMode:
+		m.focusPane(v)
+		v.StartScroll(m.theme, m.inside(v).Size(), false)
+		if k.Code == tea.KeyPgUp {
+			v.Scroll.Key(k)
+		}
+	case keys.TakeOver:
+		m.focusPane(v)
+		words := "agents are kept out of this pane until you hand it back"
+		if v.Info.TakenOver {
+			words = "agents may use this pane again"
+		}
+		m.say(words, m.hub.TakeOver(v.Info.ID, !v.Info.TakenOver))
+	case keys.ClosePane:
+		m.focusPane(v)
+		if v.Running() || v.Info.State == "reconnecting" {
+			m.show(dialog.ConfirmClose(v.Info, m.hub.ClosePane))
+		} else {
+			m.say("", m.hub.ClosePane(v.Info.ID))
+		}
+	}
+}

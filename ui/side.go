@@ -1,0 +1,126 @@
+package ui
+
+import (
+	"fmt"
+	"image"
+	"slices"
+
+	"tandem/session"
+	"tandem/theme"
+	"tandem/ui/keys"
+	"tandem/ui/paneview"
+)
+
+// drawSide draws the hosts, and under them the panes that are out of sight and the agents. Those two
+// take at most a quarter and a third of the height from a long host list.
+func (m *model) drawSide(c *canvas) {
+	t, area := m.theme, m.areas.Side
+	width, height := area.Dx(), area.Dy()
+	spare := max(height-m.hosts.Height(), 0)
+	var agents, hidden []string
+	for _, agent := range m.snap.Agents {
+		agents = append(agents, m.agentRows(agent, width)...)
+	}
+	if len(agents) == 0 {
+		agents = []string{t.Muted.Render(" none attached")}
+	}
+	if grants := len(m.snap.Grants); grants > 0 {
+		agents = append(agents, t.Spread(t.Warn.Render(fmt.Sprintf(" grants: %d", grants)), m.keyFor(keys.Grants)+" ", width))
+	}
+	agents = m.section("AGENTS", agents, max(spare, height/3))
+	var unseen []*paneview.View
+	for i, v := range m.panes {
+		if !slices.Contains(m.page.panes, v) {
+			glyph, word, ink := v.News(t)
+			name := t.Muted.Render(fmt.Sprintf(" %d ", i+1)) + t.Line(v.Info.Host, width)
+			unseen, hidden = append(unseen, v), append(hidden, t.Spread(name, ink.Render(" "+glyph+" "+word+" "), width))
+		}
+	}
+	hidden = m.section("OUT OF SIGHT", hidden, max(spare-len(agents), height/4))
+
+	room := min(height-len(hidden)-len(agents), m.hosts.Height())
+	rows, cursor := m.hosts.Draw(t, width, room, m.focus.onHosts && m.dialog == nil)
+	rows = t.Block(rows, width, room)
+	for i, v := range unseen[:max(min(len(unseen), len(hidden)-2), 0)] {
+		m.mouse.links = append(m.mouse.links, link{image.Rect(0, 0, width, 1).Add(area.Min).Add(image.Pt(0, room+2+i)), v})
+	}
+	c.put(area, t.Block(slices.Concat(rows, hidden, agents), width, height))
+	c.caret(area, cursor)
+}
+
+// section puts an empty row and a heading above rows, all in at most a height.
+func (m *model) section(heading string, rows []string, height int) []string {
+	if len(rows) == 0 || height < 3 {
+		return nil
+	}
+	heading = m.theme.Strong.Render(" " + heading)
+	if len(rows) > height-2 {
+		rows, heading = rows[:height-2], heading+m.theme.Muted.Render(" "+theme.GlyphMore)
+	}
+	return append([]string{"", heading}, rows...)
+}
+
+func (m *model) agentRows(agent session.AgentInfo, width int) []string {
+	t := m.theme
+	glyph, state := theme.GlyphAgent, ""
+	switch {
+	case agent.Locked:
+		state = t.Bad.Render(" locked ")
+	case !agent.Connected:
+		glyph = theme.GlyphOff
+	case agent.Doing == "":
+		state = t.Muted.Render(" idle ")
+	}
+	rows := []string{t.Spread(" "+t.Agent(agent.Name).Render(glyph)+" "+t.Who(agent.Name, width), state, width)}
+	if agent.Doing != "" {
+		rows = append(rows, "   "+t.Muted.Render(t.Line(agent.Doing, width-4)))
+	}
+	return rows
+}
+
+// keyFor names the keys of a command, with the prefix.
+func (m *model) keyFor(action keys.Action) string {
+	return m.theme.Key.Render(m.snap.Prefix + " " + keys.Prefixed.Label(action))
+}
+
+// welcome fills the place of the panes while there are none. It drops its last parts to fit.
+func (m *model) welcome(size image.Point) []string {
+	t := m.theme
+	width := min(size.X-6, 64)
+	step := func(key, does string) string { return "  " + t.Fit(key, 21) + does }
+	key := func(action keys.Action) string { return t.Key.Render(keys.Hosts.Label(action)) }
+	parts := [][]string{
+		{t.Strong.Render("You and your agents, in the same shells.")},
+		{t.Muted.Render("Open a pane"), step(key(keys.Accept), "on the chosen host"), step(key(keys.Search), "find a host")},
+		{
+			t.Muted.Render("Attach an agent"),
+			step(t.Key.Render("tandem mcp"), "an MCP client's command"), step(t.Key.Render("tandem setup CLIENT"), "shows how to add it"),
+		},
+		{t.Muted.Render("At any time"), step(m.keyFor(keys.Help), "every key"), step(m.keyFor(keys.Detach), "detach; the panes go on")},
+	}
+	if m.watch {
+		parts = [][]string{{t.Strong.Render("No pane is open yet.")}, parts[3]}
+	}
+	for i, problem := range m.snap.Problems {
+		parts = slices.Insert(parts, i, t.Wrap(t.Bad, problem, width))
+	}
+	var rows []string
+	for i, part := range parts {
+		if i > 0 && len(rows)+len(part) > size.Y-2 {
+			break
+		}
+		rows = slices.Concat(rows, part, []string{""})
+	}
+	widest := 0
+	for _, row := range rows {
+		widest = max(widest, t.Width(row))
+	}
+	for i := range rows {
+		rows[i] = theme.Spaces((size.X-2-widest)/2) + rows[i]
+	}
+	rows = append(make([]string, max(size.Y-1-len(rows), 0)/2), rows...)
+	if size.Y < 3 {
+		return t.Block(rows, size.X, size.Y)
+	}
+	return t.Frame(theme.Box{Ink: t.Faint}, t.Block(rows, size.X-2, size.Y-2), size.X)
+}
