@@ -70,10 +70,9 @@ func TestAnyChangedByteIsFound(t *testing.T) {
 }
 
 func TestTheChainSurvivesCrashesAndRotation(t *testing.T) {
-	root := t.TempDir()
+	tempDir := t.TempDir
 	rapid.Check(t, func(t *rapid.T) {
-		dir, err := os.MkdirTemp(root, "")
-		must(t, err)
+		dir := tempDir()
 		var want []string
 		for range rapid.IntRange(1, 6).Draw(t, "runs") {
 			l := open(t, dir)

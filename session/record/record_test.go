@@ -2,6 +2,7 @@ package record
 
 import (
 	"bytes"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -51,7 +52,7 @@ func played(t rapid.TB, f File) (Header, string) {
 	var output strings.Builder
 	for {
 		e, err := r.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return r.Header, output.String()
 		}
 		if must(t, err); e.Kind == Output {
@@ -109,12 +110,10 @@ func TestTheFileIsAsciicast(t *testing.T) {
 }
 
 func TestAnyBytesCutAnywhere(t *testing.T) {
-	root := t.TempDir()
+	tempDir := t.TempDir
 	piece := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"日本", "😀", "\xe6\x97", "\xff", "\x80", "\xf0\x9f", "\x00\x7f\"\\"}))
 	rapid.Check(t, func(t *rapid.T) {
-		dir, err := os.MkdirTemp(root, "")
-		must(t, err)
-		s := Open(dir)
+		s := Open(tempDir())
 		s.partSize, s.paneParts = 400, 1000
 		text := strings.Join(rapid.SliceOf(piece).Draw(t, "text"), "")
 		r := s.Start("p1", "h", 80, 24)
@@ -229,13 +228,13 @@ func TestRecordingResumesAfterAFailure(t *testing.T) {
 func TestReaderOnDamagedFiles(t *testing.T) {
 	const header, event = `{"version":2}` + "\n", `[1.5,"o","x"]` + "\n"
 	for text, want := range map[string]string{
-		header + event + "\n" + event:      "2 events, EOF",
-		header + event + `[2,"o","cu`:      "1 events, EOF",
-		header + event + "[2]\n" + event:   "1 events, line 3 is not an event",
-		header + `[-1,"o","x"]` + "\n":     "0 events, line 2 is not an event",
-		header + `[1e300,"o","x"]` + "\n":  "0 events, line 2 is not an event",
-		`{"version":3}` + "\n" + event:     "0 events, line 1 is not the header of an asciicast v2 file",
-		strings.Repeat("\x00", 1<<20) + "": "0 events, line 1 is not the header of an asciicast v2 file",
+		header + event + "\n" + event:     "2 events, EOF",
+		header + event + `[2,"o","cu`:     "1 events, EOF",
+		header + event + "[2]\n" + event:  "1 events, line 3 is not an event",
+		header + `[-1,"o","x"]` + "\n":    "0 events, line 2 is not an event",
+		header + `[1e300,"o","x"]` + "\n": "0 events, line 2 is not an event",
+		`{"version":3}` + "\n" + event:    "0 events, line 1 is not the header of an asciicast v2 file",
+		strings.Repeat("\x00", 1<<20):     "0 events, line 1 is not the header of an asciicast v2 file",
 	} {
 		count := 0
 		r, err := NewReader(strings.NewReader(text))

@@ -63,7 +63,7 @@ type File struct {
 const stampLayout = "20060102T150405Z"
 
 var (
-	fileName   = regexp.MustCompile(`^(\d{8}T\d{6}Z)_([^_]*)_([^_]*)_(\d+)\.cast$`)
+	fileName   = regexp.MustCompile(`^(\d{8}T\d{6}Z)_([A-Za-z0-9.-]*)_([A-Za-z0-9.-]*)_(\d+)\.cast$`)
 	notInNames = regexp.MustCompile(`[^A-Za-z0-9.-]`)
 )
 

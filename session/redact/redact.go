@@ -1,44 +1,89 @@
-// Package redact owns the masking of secrets in text that goes to an agent or the audit log.
+// Package redact owns the masking of secrets in text that goes to an agent or the audit log: what
+// counts as a secret, and the placeholder that stands for one.
 package redact
 
 import (
 	"crypto/rand"
 	"crypto/sha256"
-	"fmt"
-	"regexp"
+	"encoding/hex"
+	"strings"
 )
 
-var (
-	named       = regexp.MustCompile(`(_(?:PASSWORD|SECRET|TOKEN|KEY)=)([^\s\[$]\S*)`)
-	placeholder = regexp.MustCompile(`\[REDACTED:[0-9a-f]{8}\]`)
+// A placeholder is opening, digits hexadecimal digits and "]".
+const (
+	opening        = "[REDACTED:"
+	digits         = 8
+	placeholderLen = len(opening) + digits + 1
 )
 
-// Redactor masks secrets.
+// Redactor replaces secrets with placeholders. It keeps no secret, and is safe for concurrent use.
 type Redactor struct{ key string }
 
-// New returns a Redactor with a key of its own.
+// New returns a Redactor with a random key, so that its placeholders cannot be computed elsewhere.
 func New() *Redactor { return &Redactor{key: rand.Text()} }
 
-// Text masks the secrets in text.
-func (r *Redactor) Text(text string) string {
-	return named.ReplaceAllStringFunc(text, func(s string) string {
-		m := named.FindStringSubmatch(s)
-		sum := sha256.Sum256([]byte(r.key + m[2]))
-		return fmt.Sprintf("%s[REDACTED:%x]", m[1], sum[:4])
-	})
+// Mask returns the placeholder for one secret.
+func (r *Redactor) Mask(secret string) string {
+	// So little of the hash is shown that it cannot be extended, which is all that HMAC would add.
+	sum := sha256.Sum256([]byte(r.key + secret))
+	return opening + hex.EncodeToString(sum[:digits/2]) + "]"
 }
 
-// Rows masks the rows of a screen.
-func (r *Redactor) Rows(rows []string, _ []bool) []string {
-	out := make([]string, len(rows))
-	for i, row := range rows {
-		out[i] = r.Text(row)
+// Text masks the secrets in text, and keeps its count of lines. Masked text comes back unchanged.
+func (r *Redactor) Text(text string) string { return replace(text, Find(text), r.Mask) }
+
+func replace(text string, spans []Span, mask func(string) string) string {
+	if len(spans) == 0 {
+		return text
 	}
-	return out
+	var out strings.Builder
+	out.Grow(len(text))
+	at := 0
+	for _, s := range spans {
+		out.WriteString(text[at:s.Start])
+		out.WriteString(mask(text[s.Start:s.End]))
+		at = s.End
+	}
+	out.WriteString(text[at:])
+	return out.String()
+}
+
+// Rows masks the rows of a screen, where wrapped[i] says that row i continues on the next. A secret
+// that crosses rows leaves its placeholder on the first, which may make that row longer.
+func (r *Redactor) Rows(rows []string, wrapped []bool) []string {
+	var joined strings.Builder
+	bounds := make([]Span, len(rows))
+	for i, row := range rows {
+		bounds[i] = Span{joined.Len(), joined.Len() + len(row)}
+		joined.WriteString(row)
+		if i >= len(wrapped) || !wrapped[i] {
+			joined.WriteByte('\n')
+		}
+	}
+	text := joined.String()
+	spans, masked, at := Find(text), make([]string, len(rows)), 0
+	for i, row := range bounds {
+		at = max(at, row.Start)
+		for ; len(spans) > 0 && spans[0].Start < row.End; spans = spans[1:] {
+			masked[i] += text[at:spans[0].Start] + r.Mask(text[spans[0].Start:spans[0].End])
+			at = spans[0].End
+		}
+		masked[i] += text[min(at, row.End):row.End]
+	}
+	return masked
 }
 
 // Placeholder returns the first placeholder in text.
 func Placeholder(text string) (string, bool) {
-	found := placeholder.FindString(text)
-	return found, found != ""
+	for {
+		at := strings.Index(text, opening)
+		if at < 0 || len(text)-at < placeholderLen {
+			return "", false
+		}
+		found := text[at : at+placeholderLen]
+		if strings.TrimLeft(found[len(opening):], "0123456789abcdef") == "]" {
+			return found, true
+		}
+		text = text[at+len(opening):]
+	}
 }

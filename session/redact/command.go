@@ -1,0 +1,48 @@
+package redact
+
+import (
+	"slices"
+	"sort"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// longestCommand bounds what is parsed, since the parser recurses as deep as the text nests.
+const longestCommand = 256 << 10
+
+// Command is Text for a shell command that goes on the record. A secret ends where its shell word
+// ends or a substitution begins, so that a name like X_TOKEN cannot hide what else the line runs.
+func (r *Redactor) Command(text string) string {
+	spans := Find(text)
+	if len(spans) == 0 || len(text) > longestCommand {
+		return replace(text, spans, r.Mask)
+	}
+	stops := wordStops(text)
+	for i, s := range spans {
+		if next := sort.SearchInts(stops, s.Start+1); next < len(stops) {
+			spans[i].End = min(s.End, stops[next])
+		}
+	}
+	return replace(text, spans, r.Mask)
+}
+
+// wordStops returns the offsets at which a word ends or a substitution begins, in order. Text
+// that is not shell has none.
+func wordStops(text string) []int {
+	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+	if err != nil {
+		return nil
+	}
+	var stops []int
+	for node := range syntax.Preorder(file) {
+		switch node.(type) {
+		case *syntax.Word:
+			stops = append(stops, int(node.End().Offset()))
+		case *syntax.CmdSubst, *syntax.ProcSubst:
+			stops = append(stops, int(node.Pos().Offset()))
+		}
+	}
+	slices.Sort(stops)
+	return stops
+}

@@ -1,0 +1,201 @@
+package redact
+
+import "strings"
+
+const (
+	dashes = "-----"
+	// longLine is the least that a line of a key holds, unless it is the last or the screen cut it.
+	longLine = 16
+	// bareLines is how many full lines in a row count as a key without either of its markers.
+	bareLines = 3
+)
+
+var (
+	// trailChars may follow a key's line: in source code, in JSON, or from cat -A.
+	trailChars  = setOf(" \t\r\"',;$\\")
+	inlineChars = setOf(alphanumeric + "+/= \\")
+	labelChars  = setOf(upperLetters + numerals + " ")
+)
+
+// privateKeys finds the bodies of private keys, a span a line. Their BEGIN and END lines stay.
+func (f *finder) privateKeys() {
+	for at := 0; at < len(f.text); {
+		line := f.lineAt(at)
+		at = line.End + 1
+		text := f.at(line)
+		switch {
+		case len(text) < longLine:
+		case strings.Contains(text, dashes):
+			at = f.markers(line)
+		case strings.HasPrefix(text, "Private-Lines: "): // PuTTY
+			at = f.bodyBelow(at, true)
+		case len(text) >= 64:
+			at = f.bareBody(line)
+		}
+	}
+}
+
+func (f *finder) lineAt(start int) Span {
+	start = min(start, len(f.text))
+	if n := strings.IndexByte(f.text[start:], '\n'); n >= 0 {
+		return Span{start, start + n}
+	}
+	return Span{start, len(f.text)}
+}
+
+// marker finds the first BEGIN or END marker within a span.
+func (f *finder) marker(in Span) (m Span, begins, private, found bool) {
+	text := f.text[:in.End]
+	for at := in.Start; ; at++ {
+		i := strings.Index(text[at:], dashes)
+		if i < 0 {
+			return Span{}, false, false, false
+		}
+		at += i
+		end := labelChars.skip(text, at+len(dashes))
+		if label := text[at+len(dashes) : end]; hasAnyPrefix(label, "BEGIN ", "END ") {
+			return Span{at, min(end+len(dashes), in.End)}, label[0] == 'B', strings.Contains(label, "PRIVATE KEY"), true
+		}
+	}
+}
+
+// markers follows the markers on a line to their bodies, and returns where to go on.
+func (f *finder) markers(line Span) int {
+	for rest := line; ; {
+		m, begins, private, found := f.marker(rest)
+		if !found {
+			return line.End + 1
+		}
+		_, _, _, more := f.marker(Span{m.End, line.End})
+		switch {
+		case private && begins:
+			f.inline(m.End, inlineChars.skip(f.text, m.End))
+		case private:
+			if rest == line {
+				f.bodyAbove(line.Start)
+			}
+			f.inline(inlineChars.skipBack(f.text, m.Start), m.Start)
+		}
+		if begins && !more {
+			return f.bodyBelow(line.End+1, private)
+		}
+		rest.Start = m.End
+	}
+}
+
+// inline masks a body whose newlines have become spaces or escapes.
+func (f *finder) inline(start, end int) {
+	first, last := -1, 0
+	for at := start; at < end; at++ {
+		if at > 0 && f.text[at-1] == '\\' && f.text[at] != '/' {
+			continue
+		}
+		stop := min(base64Chars.skip(f.text, at), end)
+		if first < 0 && stop-at >= longLine {
+			first = at
+		}
+		if stop > at {
+			last = stop
+		}
+		at = stop
+	}
+	if first >= 0 {
+		f.add(first, last)
+	}
+}
+
+// body returns the base64 that a line ends in, and whether the line holds nothing else.
+func (f *finder) body(line Span) (s Span, alone bool) {
+	text := strings.TrimSuffix(strings.TrimRight(f.at(line), "\r"), " +")
+	text = text[:trailChars.skipBack(text, len(text))]
+	text = strings.TrimSuffix(strings.TrimSuffix(text, `\n`), `\r`)
+	start := base64Chars.skipBack(text, len(text))
+	return Span{line.Start + start, line.Start + len(text)}, blanks.holds(text[:start])
+}
+
+// bodyBelow reads the lines after a BEGIN marker, masks them if it was private, and returns where they end.
+func (f *finder) bodyBelow(at int, private bool) int {
+	for begun, afterLong, margin := false, true, 0; at < len(f.text); {
+		line := f.lineAt(at)
+		s, alone := f.body(line)
+		text, size := f.at(line), s.End-s.Start
+		switch {
+		case strings.Contains(text, dashes):
+			return at
+		case !begun && (alone && size == 0 || isHeader(text)):
+		case !begun && size < longLine/2:
+			// A word after a marker is the next command of a script.
+			return at
+		case size >= 2*longLine || size > 0 && (alone || s.Start-at == margin) && (size >= longLine || afterLong):
+			if begun, afterLong, margin = true, size >= longLine, s.Start-at; private {
+				f.add(s.Start, s.End)
+			}
+		default:
+			return at
+		}
+		at = line.End + 1
+	}
+	return at
+}
+
+func isHeader(line string) bool {
+	for _, header := range []string{"Proc-Type:", "DEK-Info:", "Version:", "Comment:"} {
+		if strings.Contains(line, header) {
+			return true
+		}
+	}
+	return false
+}
+
+// bodyAbove masks the lines before the END marker whose line starts at an offset.
+func (f *finder) bodyAbove(at int) {
+	// short holds the lines that count only if a long one is above them.
+	var short []Span
+	for at > 0 && len(short) <= 2 {
+		line := Span{strings.LastIndexByte(f.text[:at-1], '\n') + 1, at - 1}
+		s, alone := f.body(line)
+		size := s.End - s.Start
+		if size == 0 || strings.Contains(f.at(line), dashes) {
+			return
+		}
+		short = append(short, s)
+		switch last := f.text[line.End+1:]; {
+		case size >= 2*longLine || alone && (size >= longLine || line.Start == 0 && strings.HasPrefix(last, dashes)):
+			for _, s := range short {
+				f.add(s.Start, s.End)
+			}
+			short = short[:0]
+		case !alone && !strings.Contains(f.at(f.lineAt(at)), dashes):
+			return
+		}
+		at = line.Start
+	}
+}
+
+// bareBody masks what looks like the middle of a key, from a line on, and returns where to go on.
+// Keys are written 64 or 70 characters wide, and base64 writes 76.
+func (f *finder) bareBody(line Span) int {
+	var lines []Span
+	next := line
+	for {
+		s, alone := f.body(next)
+		size := s.End - s.Start
+		if !alone || size != 64 && size != 70 || shouted(f.at(s)) || !strings.ContainsAny(f.at(s), upperLetters) {
+			break
+		}
+		lines, next = append(lines, s), f.lineAt(next.End+1)
+	}
+	if len(lines) < bareLines {
+		return line.End + 1
+	}
+	resume := next.Start
+	if s, alone := f.body(next); alone && s.End > s.Start {
+		lines, next = append(lines, s), f.lineAt(next.End+1)
+	}
+	if _, begins, private, found := f.marker(next); !found || begins || private {
+		for _, s := range lines {
+			f.add(s.Start, s.End)
+		}
+	}
+	return resume
+}

@@ -1,0 +1,110 @@
+package redact
+
+import "strings"
+
+var (
+	headerChars    = allBut("\"'`")
+	authorityChars = allBut(" \t/\"'`<>")
+	userInfoChars  = allBut(" \t@\"'`<>")
+	commandChars   = allBut(";|")
+	numeralChars   = setOf(numerals)
+	schemes        = wordSet("basic bearer token digest negotiate ntlm apikey api-key key bot oauth ssws splunk")
+)
+
+// urlPassword finds the password of a URL whose authority starts at an offset.
+func (f *finder) urlPassword(at int) int {
+	text := f.text[:min(at+1024, len(f.text))]
+	authority := text[at:authorityChars.skip(text, at)]
+	user, rest, ok := strings.Cut(authority, ":")
+	start := at + len(user) + 1
+	if !ok || strings.HasPrefix(user, "[") {
+		return at
+	}
+	if end := strings.LastIndexByte(rest, '@'); end >= 0 {
+		return f.take(value{Span: Span{start, start + end}}, true)
+	}
+	// People leave the slashes of a generated password unescaped. A port before the slash is no password.
+	end := userInfoChars.skip(text, start)
+	port := numeralChars.holds(rest) || strings.ContainsAny(rest, "$,{") || strings.Contains(user, "@")
+	return f.take(value{Span: Span{start, end}}, !port && strings.HasPrefix(text[end:], "@"))
+}
+
+// credentials finds the secret of an Authorization header whose value starts at an offset.
+func (f *finder) credentials(at int) int {
+	v := f.valueAt(at, amongChars)
+	start := v.Start
+	end := tokenChars.skip(f.window(start), start)
+	scheme := strings.ToLower(f.text[start:end])
+	if !schemes[scheme] {
+		return f.take(v, generated(f.at(v.Span)) && !code(f.at(v.Span)) && !strings.HasPrefix(scheme, "aws4-"))
+	}
+	if next := blanks.skip(f.text, end); next > end && !hasAnyPrefix(f.text[next:], `"`, "'", `\"`) {
+		return f.take(f.valueAt(next, amongChars), true)
+	}
+	return end
+}
+
+// passwordOptions are the options by which programs take a password, and that their names do not
+// give away.
+var passwordOptions = []struct {
+	program, option string
+	// glued means that the value follows with no space, and pair that it is user:password.
+	glued, pair bool
+}{
+	{"mysql", "-p", true, false}, {"mariadb", "-p", true, false},
+	{"sshpass", "-p", true, false}, {"sshpass", "-p", false, false},
+	{"docker login", "-p", false, false}, {"podman login", "-p", false, false}, {"mongosh ", "-p", false, false},
+	{"redis-cli", "-a", false, false},
+	{"curl ", "-u", false, true}, {"curl ", "--user", false, true}, {"curl ", "--proxy-user", false, true},
+}
+
+// option finds a password that the word between start and end brings in, and returns its end or 0.
+func (f *finder) option(start, end int) int {
+	if start == 0 || f.text[start-1] != ' ' {
+		return 0
+	}
+	command := ""
+	for _, o := range passwordOptions {
+		at := start + len(o.option)
+		if !strings.HasPrefix(f.text[start:end], o.option) || o.glued == (at == end && strings.HasPrefix(f.text[at:], " ")) {
+			continue
+		}
+		if command == "" {
+			command = f.text[max(start-300, 0):start]
+			command = command[commandChars.skipBack(command, len(command)):]
+		}
+		if !runs(command, o.program) {
+			continue
+		}
+		if !o.glued {
+			at = blanks.skip(f.text, end)
+		}
+		v := f.valueAt(at, amongChars)
+		if o.pair {
+			user, _, _ := strings.Cut(f.at(v.Span), ":")
+			v.Start = min(v.Start+len(user)+1, v.End)
+		}
+		f.take(v, !strings.HasPrefix(f.text[at:], "-"))
+		return v.End
+	}
+	return 0
+}
+
+// runs reports whether an option after the start of a command belongs to a program whose name starts as given.
+func runs(command, program string) bool {
+	if !strings.Contains(command, program) {
+		return false
+	}
+	i := strings.LastIndex(command, program)
+	if i > 0 && wordChars[command[i-1]] {
+		return false
+	}
+	between := command[i+len(program):]
+	if program == "sshpass" {
+		// Any later -p is ssh's port.
+		return between == " "
+	}
+	// In "docker run --name mysql -p3306:3306" and "find /var/lib/mysql -print" it is no program.
+	return !strings.Contains(between, "&&") && !strings.HasSuffix(command[:i], "--name ") &&
+		(!strings.HasSuffix(command[:i], "/") || strings.HasSuffix(command[:i], "bin/"))
+}
