@@ -89,27 +89,18 @@ func Load(dir string) (*Config, error) {
 // Parse reads the text of a config.toml. An error names the line.
 func Parse(data []byte) (*Config, error) {
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	if err := check(data); err != nil {
+		return nil, err
+	}
 	c := Default()
-	err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(c)
-	if err == nil {
-		return c, nil
-	}
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ := unknown.Errors[0].Position()
-		return nil, unknownKey(line, unknown.Errors[0].Key())
-	}
+	err := toml.Unmarshal(data, c)
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
-		text := strings.TrimSpace(strings.Split(string(data), "\n")[line-1])
-		return nil, fmt.Errorf("line %d, %q: %s", line, text, strings.TrimPrefix(bad.Error(), "toml: "))
+		return nil, mistake(data, line, strings.TrimPrefix(bad.Error(), "toml: "))
 	}
-	return nil, err
-}
-
-func unknownKey(line int, key toml.Key) error {
-	known := keysOf[Config]()
-	if len(key) > 2 && key[0] == "hosts" {
-		known = keysOf[HostConfig]() + "; an alias with a dot needs quotes"
+	// The decoder stores string types as they are written.
+	if err := errors.Join(err, c.Prefix.UnmarshalText([]byte(c.Prefix)), c.SSHConfig.UnmarshalText([]byte(c.SSHConfig))); err != nil {
+		return nil, err
 	}
-	return fmt.Errorf("line %d: unknown key %q; the keys here are %s", line, strings.Join(key, "."), known)
+	return c, nil
 }

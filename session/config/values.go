@@ -6,7 +6,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -103,15 +102,16 @@ type Glob string
 
 // UnmarshalText checks the pattern.
 func (g *Glob) UnmarshalText(text []byte) error {
-	if _, err := path.Match(string(text), ""); err != nil {
-		return fmt.Errorf("%q is not an alias or a glob: %w", text, err)
+	if _, err := path.Match(string(text), ""); err != nil || len(text) == 0 {
+		return fmt.Errorf(`%q is not an alias or a glob; write it like "web-1", "web-*" or "web-[12]"`, text)
 	}
 	*g = Glob(text)
 	return nil
 }
 
 func (g Glob) matches(alias string) bool {
-	ok, _ := path.Match(string(g), alias)
+	// An alias is no path: * must not stop at a slash in it.
+	ok, _ := path.Match(strings.ReplaceAll(string(g), "/", "\x00"), strings.ReplaceAll(alias, "/", "\x00"))
 	return ok
 }
 
@@ -166,12 +166,4 @@ func (l *Loopback) UnmarshalText(text []byte) error {
 		return fmt.Errorf(`%q is not a loopback address and port; write it like "127.0.0.1:7722"`, text)
 	}
 	return nil
-}
-
-func keysOf[T any]() string {
-	var keys []string
-	for field := range reflect.TypeFor[T]().Fields() {
-		keys = append(keys, field.Tag.Get("toml"))
-	}
-	return strings.Join(keys, ", ")
 }
