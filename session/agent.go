@@ -203,6 +203,14 @@ func (a *Agent) Security() map[string]policy.HostSecurity {
 	return entries
 }
 
+// CheckHost fails unless the agent may know of an alias: it is listed, or has an entry in Security.
+func (a *Agent) CheckHost(alias string) error {
+	if _, stored := a.Security()[alias]; stored || a.reaches(alias) {
+		return nil
+	}
+	return a.unknownHost(alias)
+}
+
 func (a *Agent) rules(alias string) policy.Rules { return a.hub.rules.Rules(alias, a.limits) }
 
 // masker returns what hides secrets in a host's output from the agent.

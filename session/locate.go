@@ -54,6 +54,9 @@ func (a *Agent) owns(lp *livePane, alias string) bool {
 	return lp.host == alias && lp.openedBy == a.id.name
 }
 
+// HasConsole reports whether the agent has an active pane, or had one.
+func (a *Agent) HasConsole() bool { return a.active() != nil }
+
 func (a *Agent) active() *livePane {
 	a.hub.mu.Lock()
 	defer a.hub.mu.Unlock()

@@ -81,8 +81,8 @@ type Rule struct {
 
 func (s *Rule) prepare(_ context.Context, p *Permit) ([]claim, error) {
 	alias := s.Change.Host
-	if _, stored := p.agent.Security()[alias]; alias != "" && !stored && !p.agent.reaches(alias) {
-		return nil, p.agent.unknownHost(alias)
+	if err := p.agent.CheckHost(alias); alias != "" && err != nil {
+		return nil, err
 	}
 	if err := p.about(subject{host: alias, text: s.Text, acts: true}); err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"reflect"
+	"time"
 
 	"tandem/session"
 )
@@ -28,6 +29,8 @@ type Spec struct {
 	Name        string
 	Description string
 	Effect      Effect
+	// Essential is for the tool that enables others, which is never disabled.
+	Essential bool
 }
 
 // Tool is one MCP tool.
@@ -72,20 +75,24 @@ func (c Call) Do(ctx context.Context, action session.Action, work session.Work) 
 	return c.Agent.Do(ctx, action, work)
 }
 
+// Enabled reports whether an agent may call the tool.
+func (t Tool) Enabled(agent *session.Agent) bool { return t.Essential || agent.ToolEnabled(t.Name) }
+
 // Call checks the arguments and runs the tool.
 func (t Tool) Call(ctx context.Context, agent *session.Agent, args json.RawMessage) Reply {
-	if !agent.ToolEnabled(t.Name) {
-		return failed(session.Errorf(session.CodeToolDisabled,
+	if !t.Enabled(agent) {
+		return Failed(session.Errorf(session.CodeToolDisabled,
 			"%s is disabled; tools_config with action enable asks the operator to enable it", t.Name))
 	}
 	result, err := t.run(ctx, agent, args)
 	if err != nil {
-		return failed(err)
+		return Failed(err)
 	}
 	return Reply{JSON: encode(result)}
 }
 
-func failed(err error) Reply {
+// Failed is the reply for an error.
+func Failed(err error) Reply {
 	return Reply{IsError: true, JSON: encode(struct {
 		OK bool `json:"ok"`
 		*session.Error
@@ -101,4 +108,18 @@ func encode(v any) json.RawMessage {
 		panic(err)
 	}
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
+}
+
+// Key makes the arguments that decide what an action does into its retry key.
+func Key(parts ...any) string { return string(encode(parts)) }
+
+// Millis is a parameter in milliseconds as a duration.
+func Millis(n int) time.Duration { return time.Duration(n) * time.Millisecond }
+
+// OrNull makes empty text a JSON null.
+func OrNull(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
 }

@@ -1,0 +1,250 @@
+// Tandem lets a person and AI agents work in the same SSH shells, and holds risky lines for the
+// person's yes. This file is the command line, and the wiring of the hub.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"tandem/mcpbridge"
+	"tandem/session"
+	"tandem/session/config"
+	"tandem/session/socket"
+	"tandem/tools"
+	"tandem/ui"
+	"tandem/ui/cli"
+)
+
+// hubDir is the hub's folder.
+type hubDir string
+
+type commandLine struct {
+	Version kong.VersionFlag `help:"Print the version."`
+
+	Attach attachCommand `cmd:"" default:"withargs" help:"Open the TUI. This is the default: tandem web-1 db-1"`
+	MCP    mcpCommand    `cmd:"" name:"mcp" help:"Serve MCP on stdio, for an agent's client to start: tandem mcp --tools sessions"`
+	Call   callCommand   `cmd:"" help:"Call one tool as an agent: tandem call exec session_id=local command=uptime"`
+	Check  checkCommand  `cmd:"" help:"Say what the gate would do with a line, and run nothing: tandem check 'git push'"`
+	Log    logCommand    `cmd:"" help:"Print the audit log: tandem log --host web-1 --since 2h"`
+	Replay replayCommand `cmd:"" help:"List the recordings, or play one: tandem replay PANE"`
+	Status statusCommand `cmd:"" help:"Show the hub's panes and agents: tandem status --json"`
+	Stop   stopCommand   `cmd:"" help:"End the hub. Shells in tmux on their hosts live on."`
+	Serve  serveCommand  `cmd:"" help:"Run the hub in the foreground."`
+}
+
+// errSilent ends the program with status 1 when all has been said.
+var errSilent = errors.New("")
+
+func main() {
+	parsed := kong.Parse(&commandLine{}, kong.Name("tandem"), kong.Vars{"version": "tandem " + version()},
+		kong.Description("Live SSH panes that you share with AI agents. Risky lines wait for your yes."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
+	dir, err := config.Dir()
+	if err == nil {
+		err = parsed.Run(hubDir(dir))
+	}
+	if err != nil {
+		if !errors.Is(err, errSilent) {
+			fmt.Fprintln(os.Stderr, "tandem:", err)
+		}
+		os.Exit(1)
+	}
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "devel"
+}
+
+func interruptible() (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+}
+
+type attachCommand struct {
+	Hosts   []string `arg:"" optional:"" name:"host" help:"Hosts to have a pane on."`
+	Private bool     `xor:"role" help:"Hide the new panes from agents, watchers and the logs."`
+	Watch   bool     `xor:"role" help:"Only watch: no typing, no approving."`
+}
+
+func (c attachCommand) Run(dir hubDir) error {
+	return cli.Attach(string(dir), socket.Hello{Hosts: c.Hosts, Private: c.Private, Watch: c.Watch})
+}
+
+type mcpCommand struct {
+	Tools string `placeholder:"SETS" help:"A comma list of toolsets, or all. By default all but console."`
+	Name  string `help:"The agent's name. By default the client's own and its folder."`
+}
+
+func (c mcpCommand) Run(dir hubDir) error {
+	if _, err := tools.Select(c.Tools); err != nil {
+		return err
+	}
+	mcpbridge.Relay(os.Stdin, os.Stdout, func() (io.ReadWriteCloser, error) {
+		return socket.Connect(string(dir), socket.Hello{Role: socket.Agent, Name: c.Name, Tools: c.Tools})
+	})
+	return nil
+}
+
+type callCommand struct {
+	Tool string   `arg:"" help:"The tool's name."`
+	Args []string `arg:"" optional:"" sep:"none" help:"One JSON object, or key=value pairs."`
+}
+
+func (c callCommand) Run(dir hubDir) error {
+	args, err := mcpbridge.Arguments(c.Tool, c.Args)
+	if err != nil {
+		return err
+	}
+	conn, err := socket.Connect(string(dir), socket.Hello{Role: socket.Agent, Name: "cli", Shared: true, Tools: tools.All})
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	ctx, stop := interruptible()
+	defer stop()
+	reply, err := mcpbridge.Call(ctx, conn, c.Tool, args)
+	if err != nil {
+		return err
+	}
+	if fmt.Printf("%s\n", reply.JSON); reply.IsError {
+		return errSilent
+	}
+	return nil
+}
+
+type checkCommand struct {
+	Host string   `help:"Apply this host's rules."`
+	JSON bool     `name:"json" help:"Print class, verdict and reasons as JSON."`
+	Line []string `arg:"" sep:"none" help:"The line, in quotes."`
+}
+
+func (c checkCommand) Run(dir hubDir) error {
+	verdict, err := session.Check(string(dir), c.Host, strings.Join(c.Line, " "), os.Environ())
+	if err != nil {
+		return err
+	}
+	return cli.Check(os.Stdout, verdict, c.JSON)
+}
+
+type logCommand struct {
+	JSON   bool   `name:"json" help:"Print the entries as they are stored."`
+	Verify bool   `help:"Check the hash chain, and print the last hash."`
+	Host   string `help:"Only this host."`
+	Agent  string `help:"Only this agent, or operator."`
+	Since  string `placeholder:"TIME" help:"From this long ago (2h), or this date or time."`
+	Until  string `placeholder:"TIME" help:"Up to then."`
+}
+
+func (c logCommand) Run(dir hubDir) error { return cli.Log(os.Stdout, string(dir), cli.LogOptions(c)) }
+
+type replayCommand struct {
+	Recording string        `arg:"" optional:"" help:"A pane's id, or a file."`
+	Speed     float64       `default:"1" help:"Play this many times as fast."`
+	MaxIdle   time.Duration `default:"2s" help:"Cut longer pauses to this."`
+}
+
+func (c replayCommand) Run(dir hubDir) error {
+	ctx, stop := interruptible()
+	defer stop()
+	return cli.Replay(ctx, os.Stdout, string(dir), cli.ReplayOptions(c))
+}
+
+type statusCommand struct {
+	JSON bool `name:"json" help:"Print JSON."`
+}
+
+func (c statusCommand) Run(dir hubDir) error { return cli.Status(os.Stdout, string(dir), c.JSON) }
+
+type stopCommand struct{}
+
+func (stopCommand) Run(dir hubDir) error {
+	err := socket.StopHub(string(dir))
+	if errors.Is(err, socket.ErrNoHub) {
+		_, err = fmt.Println(err)
+	}
+	return err
+}
+
+type serveCommand struct {
+	Background bool `hidden:""`
+}
+
+// Run serves until it is stopped. A hub that a relay started also ends when it has long been unused,
+// and bears a broken config.toml, which it reports to whoever attaches.
+func (c serveCommand) Run(dir hubDir) error {
+	if _, err := config.Load(string(dir)); err != nil && !c.Background {
+		return err
+	}
+	ctx, stop := interruptible()
+	defer stop()
+	var hub *session.Hub
+	listener, err := socket.Listen(string(dir))
+	if err == nil {
+		defer listener.Close()
+		hub, err = session.New(session.Options{Dir: string(dir), Env: os.Environ()})
+	}
+	if c.Background {
+		socket.Announce(err)
+	}
+	if err != nil {
+		return err
+	}
+	defer hub.Close()
+	if c.Background {
+		go func() {
+			<-hub.Idle()
+			stop()
+		}()
+	} else {
+		fmt.Fprintf(os.Stderr, "The hub serves %s. Ctrl-C or `tandem stop` ends it.\n", dir)
+	}
+	listener.Serve(ctx, map[socket.Role]socket.Handler{
+		socket.Operator: serveOperator(hub),
+		socket.Agent:    mcpbridge.Handler(hub, version()),
+		socket.Status: func(_ context.Context, conn *socket.Conn, _ socket.Hello) error {
+			return errors.Join(conn.Welcome(), conn.Send(hub.Status()))
+		},
+		socket.Stop: func(_ context.Context, conn *socket.Conn, _ socket.Hello) error {
+			defer stop()
+			return conn.Welcome()
+		},
+	})
+	return nil
+}
+
+func serveOperator(hub *session.Hub) socket.Handler {
+	return func(ctx context.Context, conn *socket.Conn, hello socket.Hello) error {
+		op, err := hub.Attach(session.OperatorOptions{Env: hello.Env, PID: conn.PID, Watch: hello.Watch})
+		if err != nil {
+			return err
+		}
+		defer op.Detach()
+		if err := conn.Welcome(); err != nil {
+			return err
+		}
+		terminal := socket.NewTerminal(conn)
+		err = ui.Run(ctx, op, ui.Options{
+			In: terminal, Out: terminal, Env: hello.Env, Cols: hello.Cols, Rows: hello.Rows, Sizes: terminal.Sizes,
+			Hosts: hello.Hosts, Private: hello.Private, Watch: hello.Watch,
+		})
+		switch {
+		case ctx.Err() != nil:
+			return terminal.End("the hub was stopped")
+		case err != nil:
+			return terminal.End(err.Error())
+		}
+		return terminal.End("")
+	}
+}

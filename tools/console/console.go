@@ -1,0 +1,15 @@
+// Package console owns the toolset in which an agent has one active pane, and names hosts by
+// connection_id. It is a second vocabulary for the same panes.
+package console
+
+import (
+	"tandem/session"
+	"tandem/tools/tool"
+)
+
+// Tools returns the toolset.
+func Tools() []tool.Tool { return []tool.Tool{listConnections, ensure, send, snapshot, sshExec} }
+
+func active(connectionID string) session.Where {
+	return session.Where{Console: true, Connection: connectionID}
+}

@@ -1,0 +1,58 @@
+package console
+
+import (
+	"context"
+	"math"
+	"strings"
+
+	"tandem/session"
+	"tandem/session/job"
+	"tandem/tools/tool"
+)
+
+type snapshotInput struct {
+	ConnectionID string `json:"connection_id" desc:"By default your console's"`
+	Kind         string `json:"kind" default:"screen" enum:"screen,scrollback" desc:"What to read"`
+	MaxBytes     int    `json:"max_bytes" default:"8192" range:"1,65536" desc:"How much of the scrollback's end"`
+}
+
+type screenSnapshot struct {
+	Kind   string         `json:"kind"`
+	Cols   int            `json:"cols"`
+	Rows   int            `json:"rows"`
+	Text   string         `json:"text"`
+	Cursor session.Cursor `json:"cursor"`
+	session.Others
+}
+
+type scrollbackSnapshot struct {
+	Kind      string `json:"kind"`
+	ByteCount int    `json:"byte_count"`
+	Truncated bool   `json:"truncated"`
+	Text      string `json:"text"`
+	Dropped   int    `json:"dropped_lines,omitempty"`
+	session.Others
+}
+
+var snapshot = tool.New(tool.Spec{
+	Name: "SshConsoleSnapshot", Effect: tool.Looks,
+	Description: "Read your console without typing.",
+}, func(ctx context.Context, call tool.Call, in snapshotInput) (any, error) {
+	step := &session.Look{Where: active(in.ConnectionID), Existing: true}
+	return call.Do(ctx, session.Action{Steps: []session.Step{step}}, func(_ context.Context, permit *session.Permit) (any, error) {
+		pane, err := permit.Look(step)
+		if err != nil {
+			return nil, err
+		}
+		if in.Kind == "screen" {
+			s := pane.Screen()
+			return screenSnapshot{Kind: in.Kind, Cols: s.Cols, Rows: s.Rows, Text: s.Text, Cursor: s.Cursor, Others: pane.Others()}, nil
+		}
+		all := pane.Scrollback().Tail(job.Limit{Lines: math.MaxInt})
+		tail := strings.ToValidUTF8(all.Output[max(len(all.Output)-in.MaxBytes, 0):], "")
+		return scrollbackSnapshot{
+			Kind: in.Kind, ByteCount: len(all.Output), Truncated: len(tail) < len(all.Output), Text: tail,
+			Dropped: all.DroppedLines, Others: pane.Others(),
+		}, nil
+	})
+})

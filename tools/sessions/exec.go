@@ -1,0 +1,94 @@
+package sessions
+
+import (
+	"context"
+	"time"
+
+	"tandem/session"
+	"tandem/session/job"
+	"tandem/tools/tool"
+)
+
+const (
+	defaultMaxWait = 10 * time.Second
+	execLines      = 200
+)
+
+type execInput struct {
+	SessionID string `json:"session_id" required:"" desc:"A pane's id, or a host alias for your own pane there"`
+	Command   string `json:"command" required:"" desc:"A command or multi-line script"`
+	WaitMS    int    `json:"wait_ms" default:"200" range:"0,60000" desc:"Least wait, only in a shell that cannot report its end"`
+	MaxWaitMS *int   `json:"max_wait_ms" default:"10000" range:"0,300000" desc:"Return as running after this long"`
+	Lines     *int   `json:"lines" default:"200" range:"1,5000" desc:"Most lines of output; the start and end are kept"`
+	Adopt     bool   `json:"adopt" desc:"What runs in the pane is a shell (a further ssh): use it"`
+	RequestID string `json:"request_id" desc:"The same id never runs twice"`
+}
+
+type execResult struct {
+	Status  string `json:"status"`
+	OK      bool   `json:"ok"`
+	Success *bool  `json:"success,omitempty"`
+	Exit    *int   `json:"exit_code"`
+	job.Excerpt
+	Command    string `json:"command"`
+	Dir        string `json:"cwd"`
+	DurationMS int64  `json:"duration_ms"`
+	JobID      string `json:"job_id"`
+	SessionID  string `json:"session_id"`
+	WaitingFor string `json:"waiting_for,omitempty"`
+	Screen     string `json:"screen,omitempty"`
+	Subshell   bool   `json:"subshell,omitempty"`
+	Joined     bool   `json:"joined,omitempty"`
+	Edited     bool   `json:"edited,omitempty"`
+	PaneClosed bool   `json:"pane_closed,omitempty"`
+	Message    string `json:"message,omitempty"`
+	session.Others
+}
+
+var exec = tool.New(tool.Spec{
+	Name: "exec", Effect: tool.Destroys,
+	Description: "Run a command in a shared shell; returns its output and exit code when it ends. " +
+		"If status is running or pending_approval, call wait_for; if it has waiting_for, answer with send_input.",
+}, func(ctx context.Context, call tool.Call, in execInput) (any, error) {
+	wait := min(defaultMaxWait, call.Agent.Hold())
+	if in.MaxWaitMS != nil {
+		wait = max(tool.Millis(*in.MaxWaitMS), time.Millisecond)
+	}
+	step := &session.Run{
+		Where: session.Where{Session: in.SessionID}, Command: in.Command, Adopt: in.Adopt, Patience: wait, Least: tool.Millis(in.WaitMS),
+	}
+	action := session.Action{
+		Steps: []session.Step{step}, Retry: job.UntilDelivered, Key: tool.Key(in.SessionID, in.Command), RequestID: in.RequestID,
+		Wait: wait, Firm: in.MaxWaitMS != nil,
+	}
+	limit := job.LimitOf(in.Lines, execLines)
+	return call.Do(ctx, action, func(ctx context.Context, permit *session.Permit) (any, error) {
+		return permit.Run(ctx, step, func(view job.View, o session.Outcome) any { return execResultOf(view, o, limit) })
+	})
+})
+
+func execResultOf(view job.View, o session.Outcome, limit job.Limit) execResult {
+	done := view.Status == job.Done.Status()
+	r := execResult{
+		Status: view.Status, OK: done, Exit: o.Exit, Excerpt: o.Output.Ends(limit), Command: o.Command, Dir: o.Dir,
+		DurationMS: o.Duration.Milliseconds(), JobID: view.ID, SessionID: o.Pane.Info().ID, WaitingFor: o.WaitingFor,
+		Subshell: o.Subshell, Joined: view.Joined, Edited: o.Edited, PaneClosed: o.Closed != nil, Others: o.Pane.Others(),
+	}
+	if !done || o.Exit != nil {
+		r.Success = new(done && *o.Exit == 0)
+	}
+	if o.WaitingFor == "fullscreen" {
+		r.Screen = o.Pane.Screen().Text
+	}
+	switch {
+	case o.Closed != nil:
+		r.Message = o.Closed.Message
+	case o.Edited:
+		r.Message = "The operator edited your command; command is what was run."
+	case o.Nested:
+		r.Message = "This started a shell, which now takes the pane's commands until it exits."
+	case o.WaitingFor == "password":
+		r.Message = "The operator has been asked for the password; call wait_for with this job_id."
+	}
+	return r
+}

@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"golang.org/x/term"
+
+	"tandem/session/socket"
+	"tandem/theme"
+)
+
+// resetModes undoes all that the TUI may have set, for when it could not do so itself: synchronised
+// output, the mouse, focus and paste reports, key protocols, the cursor, colours, the alternate screen.
+const resetModes = "\x1b[?2026l\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2004l\x1b[?2027l\x1b[?2031l" +
+	"\x1b[>4m\x1b[=0;1u\x1b[0 q\x1b[?25h\x1b[?7h\x1b[m\x1b[?1049l"
+
+// Attach shows the hub's TUI in this terminal, until the operator detaches.
+func Attach(dir string, hello socket.Hello) error {
+	in, out := int(os.Stdin.Fd()), int(os.Stdout.Fd())
+	if !term.IsTerminal(in) || !term.IsTerminal(out) {
+		return errors.New("the TUI needs a terminal; over ssh use -t, and for an MCP client the command is `tandem mcp`")
+	}
+	signals := make(chan os.Signal, 8)
+	signal.Notify(signals, syscall.SIGWINCH, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT)
+	defer signal.Stop(signals)
+	hello.Role = socket.Operator
+	hello.Cols, hello.Rows = size(out)
+	conn, err := socket.Connect(dir, hello)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	saved, err := term.MakeRaw(in)
+	if err != nil {
+		return fmt.Errorf("take the terminal: %w", err)
+	}
+	err = relay(socket.NewTerminal(conn), conn, signals, out)
+	ended, orderly := errors.AsType[*socket.Ended](err)
+	if !orderly {
+		fmt.Print(resetModes)
+	}
+	_ = term.Restore(in, saved)
+	switch {
+	case !orderly:
+		return err
+	case ended.Reason != "":
+		return errors.New(theme.Visible(ended.Reason))
+	}
+	fmt.Println("Detached. The panes go on; `tandem` attaches again.")
+	return nil
+}
+
+func size(fd int) (cols, rows int) {
+	cols, rows, _ = term.GetSize(fd)
+	return cmp.Or(cols, 80), cmp.Or(rows, 24)
+}
+
+// relay returns once nothing more will be drawn.
+func relay(hub *socket.Terminal, conn io.Closer, signals <-chan os.Signal, out int) error {
+	drawn := make(chan error, 1)
+	go func() {
+		_, err := io.Copy(os.Stdout, hub)
+		drawn <- err
+	}()
+	go func() { _, _ = io.Copy(hub, os.Stdin) }()
+	for {
+		select {
+		case err := <-drawn:
+			if _, orderly := errors.AsType[*socket.Ended](err); orderly {
+				return err
+			}
+			return errors.New("the hub has died; hub.log in its folder may say why. `tandem` starts another")
+		case s := <-signals:
+			if s != syscall.SIGWINCH {
+				conn.Close()
+				<-drawn
+				return fmt.Errorf("detached by a signal (%s); the panes go on", s)
+			}
+			_ = hub.Resize(size(out))
+		}
+	}
+}

@@ -1,0 +1,84 @@
+// Package cli owns what happens in the user's own terminal: the commands that print, and the relay
+// between that terminal and the TUI in the hub.
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"tandem/session"
+	"tandem/session/socket"
+	"tandem/theme"
+)
+
+// Check prints what the gate would do with a line.
+func Check(w io.Writer, v session.Verdict, asJSON bool) error {
+	if asJSON {
+		return json.NewEncoder(w).Encode(v)
+	}
+	fmt.Fprintf(w, "%s: %s\n", v.Class, v.Verdict)
+	for _, reason := range v.Reasons {
+		fmt.Fprintf(w, "  %s\n", theme.Visible(reason))
+	}
+	return nil
+}
+
+// Status prints the state of the running hub. It starts none.
+func Status(w io.Writer, dir string, asJSON bool) error {
+	conn, err := socket.Dial(dir, socket.Hello{Role: socket.Status})
+	if errors.Is(err, socket.ErrNoHub) {
+		return fmt.Errorf("%w; `tandem` or `tandem mcp` starts one", err)
+	} else if err != nil {
+		return err
+	}
+	defer conn.Close()
+	var s session.Status
+	if err := conn.Receive(&s); err != nil {
+		return fmt.Errorf("read the hub's status: %w", err)
+	}
+	if asJSON {
+		return json.NewEncoder(w).Encode(s)
+	}
+	fmt.Fprintf(w, "hub: pid %d; terminals attached: %d; requests waiting: %d\n", s.PID, s.Operators, s.Requests)
+	if s.Paused {
+		fmt.Fprintln(w, "agents are paused")
+	}
+	for _, problem := range s.Problems {
+		fmt.Fprintln(w, "problem:", theme.Visible(problem))
+	}
+	panes := [][]string{{"PANE", "HOST", "STATE", "USER", "DIRECTORY", "TMUX"}}
+	for _, p := range s.Panes {
+		panes = append(panes, []string{p.ID, p.Host, p.State, p.User, p.Dir, p.TmuxSession})
+	}
+	agents := [][]string{{"AGENT", "STATE", "DOING"}}
+	for _, a := range s.Agents {
+		state := "connected"
+		if a.Locked {
+			state = "locked"
+		} else if !a.Connected {
+			state = "away"
+		}
+		agents = append(agents, []string{a.Name, state, a.Doing})
+	}
+	return errors.Join(printTable(w, panes), printTable(w, agents))
+}
+
+// printTable prints nothing for a table that has only its heading.
+func printTable(w io.Writer, rows [][]string) error {
+	if len(rows) == 1 {
+		return nil
+	}
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table)
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = theme.Visible(cell)
+		}
+		fmt.Fprintln(table, strings.Join(row, "\t"))
+	}
+	return table.Flush()
+}
