@@ -1,10 +1,6 @@
 package screen
 
-import (
-	"bytes"
-
-	uv "github.com/charmbracelet/ultraviolet"
-)
+import "bytes"
 
 // atFreshBottom reports whether a plain line, written now, would be a line of its own on the last
 // row and scroll the whole main screen.
@@ -14,32 +10,36 @@ func (t *terminal) atFreshBottom() bool {
 		return false
 	}
 	r := t.rows[last]
-	return r.width == 0 && r.tag == nil && t.input.row != r && t.pen == (uv.Style{}) && !t.drawing[t.shift]
+	return r.width == 0 && r.tag == nil && t.input.row != r && isPlain(&t.pen) && !t.drawing[t.shift]
 }
 
 // skipPlainLines sends the plain lines at the start of p straight to the scrollback, all but the
 // last screenful. It returns how many bytes it took, and how many it looked at.
 func (t *terminal) skipPlainLines(p []byte) (taken, seen int) {
-	lines := 0
-	for {
-		n := printableASCII(p[seen:])
-		if n > maxLineBytes/2 || !bytes.HasPrefix(p[seen+n:], []byte("\r\n")) {
-			break
+	seen = plainLines(p)
+	taken = seen
+	for range t.rows {
+		if taken = bytes.LastIndexByte(p[:max(taken-1, 0)], '\n') + 1; taken == 0 {
+			return 0, seen
 		}
-		seen, lines = seen+n+2, lines+1
-	}
-	if lines -= len(t.rows); lines <= 0 {
-		return 0, seen
 	}
 	t.archive(t.rows[:t.y]...)
 	t.wipe(t.rows...)
 	t.y = 0
-	for range lines {
-		n := printableASCII(p[taken:])
-		if t.past.addLine(p[taken : taken+n]); n > 0 {
-			t.last = rune(p[taken+n-1])
-		}
-		taken += n + 2
+	t.past.addLines(p[:taken])
+	if text := bytes.TrimRight(p[:taken], lineEnd); len(text) > 0 {
+		t.last = rune(text[len(text)-1])
 	}
 	return taken, seen
+}
+
+// plainLines returns how many bytes at the start of p are whole lines of printable ASCII.
+func plainLines(p []byte) (n int) {
+	for {
+		end := n + printableASCII(p[n:])
+		if end-n > chunkBytes || end+2 > len(p) || string(p[end:end+2]) != lineEnd {
+			return n
+		}
+		n = end + 2
+	}
 }

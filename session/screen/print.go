@@ -10,6 +10,14 @@ import (
 // tooWide stands for a wide character on a screen of one column.
 const tooWide = "?"
 
+// ascii holds each character as a cell's content.
+var ascii = func() (contents [utf8.RuneSelf]string) {
+	for i := range contents {
+		contents[i] = string(rune(i))
+	}
+	return contents
+}()
+
 // room wraps if a character of this width needs it, and reports whether it then fits.
 func (t *terminal) room(width int) bool {
 	if t.x+width <= t.cols {
@@ -71,7 +79,7 @@ func (t *terminal) printASCII(text []byte) {
 			r := t.open(n)
 			for i := range n {
 				c := t.grid.at(r, t.x+i)
-				c.Content, c.Width, c.Style = string(text[i:i+1]), 1, t.pen
+				c.Content, c.Width, c.Style = ascii[text[i]], 1, t.pen
 			}
 		}
 		t.advance(n)
@@ -80,10 +88,10 @@ func (t *terminal) printASCII(text []byte) {
 }
 
 func (t *terminal) printDrawing(text []byte) {
-	for i, b := range text {
+	for _, b := range text {
 		content, ok := vt.SpecialDrawing[b]
 		if !ok {
-			content = string(text[i : i+1])
+			content = ascii[b]
 		}
 		t.printCell(firstCell(content))
 	}

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -97,6 +98,13 @@ func tmuxErrs(t *terminal, step string) bool {
 		return true // it takes a bottom margin of 0 for 1, not for the last row
 	case t.origin && strings.HasPrefix(step, "\x1b[") && strings.HasSuffix(step, "r"):
 		return true // it forgets origin mode when new margins send the cursor home
+	case strings.HasSuffix(step, "@"):
+		n, _ := strconv.Atoi(step[2 : len(step)-1])
+		return 2*n > t.cols-t.x // it blanks only as many cells as it moved
+	case step == "\b" && t.x == 0 && t.y == t.top && t.top > 0:
+		return true // it takes a row for wrapped after its continuation has scrolled away
+	case step == "\x1b[?47h" && t.outer != nil:
+		return true // it overwrites the pen that mode 1049 saved
 	case width > 0 && t.modes.insert && t.x+width >= t.cols:
 		return true // it makes room before it wraps
 	case width > 0 && t.x < r.width && t.grid.at(r, t.x).Width == 0:

@@ -51,7 +51,7 @@ func (r *row) clear() {
 func (r *row) appendable(x int) bool { return !r.loaded && x >= r.width && !r.clings }
 
 func (r *row) setStyle(style *uv.Style) {
-	if r.style != *style {
+	if !sameStyle(&r.style, style) {
 		r.text, r.style = appendSGR(r.text, style), *style
 	}
 }
@@ -74,7 +74,7 @@ func (r *row) padTo(x int, style *uv.Style) {
 // addCell appends any cell, given the content of the one before. Where the two would be read as one
 // cluster, or the first of a row as part of a border, a sequence that changes nothing parts them.
 func (r *row) addCell(c *uv.Cell, before string) {
-	if r.style != c.Style || wouldMerge(before, c.Content) || r.width == 0 && startClings(c.Content) {
+	if !sameStyle(&r.style, &c.Style) || wouldMerge(before, c.Content) || r.width == 0 && startClings(c.Content) {
 		r.text, r.style = appendSGR(r.text, &c.Style), c.Style
 	}
 	r.text = append(r.text, c.Content...)
@@ -85,7 +85,7 @@ func (r *row) addCell(c *uv.Cell, before string) {
 // appendTo appends the text so that nothing of it carries over to what follows.
 func (r *row) appendTo(dst []byte) []byte {
 	dst = append(dst, r.text...)
-	if r.clings || r.style != (uv.Style{}) {
+	if r.clings || !isPlain(&r.style) {
 		dst = append(dst, resetSGR...)
 	}
 	return dst

@@ -18,7 +18,10 @@ const (
 	chunkSlack = 1 << 10
 )
 
-// chunk holds whole lines of packed text, each ended by a newline.
+// lineEnd is the same in the scrollback as in output, so that plain lines are copied as they come.
+const lineEnd = "\r\n"
+
+// chunk holds whole lines of packed text.
 type chunk struct {
 	data  []byte
 	lines int
@@ -53,14 +56,16 @@ func (s *scrollback) oldest() int { return max(s.first, s.next-keptLines) }
 func (s *scrollback) tail(n int) *chunk {
 	if len(s.chunks) > 0 {
 		last := &s.chunks[len(s.chunks)-1]
-		if s.open || cap(last.data)-len(last.data) > n+chunkSlack {
+		if s.open || len(last.data)+n+chunkSlack < chunkBytes {
 			return last
 		}
 		s.size += cap(last.data)
 	}
 	s.dropOld()
-	data := slices.Grow(s.spare[:0], max(chunkBytes, n+1))
-	s.chunks, s.spare = append(s.chunks, chunk{data: data}), nil
+	if cap(s.spare) != chunkBytes {
+		s.spare = make([]byte, chunkBytes)
+	}
+	s.chunks, s.spare = append(s.chunks, chunk{data: s.spare[:0]}), nil
 	return &s.chunks[len(s.chunks)-1]
 }
 
@@ -86,20 +91,31 @@ func (s *scrollback) addRow(r *row) {
 	}
 }
 
-func (s *scrollback) addLine(text []byte) {
-	c := s.tail(len(text))
-	c.data, s.open = append(c.data, text...), true
-	s.endLine()
+// addLines takes whole lines, with their ends. The first completes the open line, if there is one.
+func (s *scrollback) addLines(text []byte) {
+	for len(text) > 0 {
+		n := bytes.IndexByte(text, '\n') + 1
+		c := s.tail(n)
+		room := clamp(chunkBytes-len(c.data), n, len(text))
+		n = bytes.LastIndexByte(text[:room], '\n') + 1
+		c.data = append(c.data, text[:n]...)
+		s.ended(c, bytes.Count(text[:n], []byte("\n")))
+		text = text[n:]
+	}
 }
 
 func (s *scrollback) endLine() {
 	if s.open {
 		c := &s.chunks[len(s.chunks)-1]
-		c.data = append(c.data, '\n')
-		c.lines++
-		s.next++
-		s.open, s.openCols, s.openBytes = false, 0, 0
+		c.data = append(c.data, lineEnd...)
+		s.ended(c, 1)
 	}
+}
+
+func (s *scrollback) ended(c *chunk, lines int) {
+	c.lines += lines
+	s.next += lines
+	s.open, s.openCols, s.openBytes = false, 0, 0
 }
 
 // pop takes back the last line, which must exist and be ended. Its text is valid until the next change.
@@ -109,7 +125,7 @@ func (s *scrollback) pop() (text []byte, tags []lineTag) {
 		s.size -= cap(s.chunks[n-2].data)
 	}
 	c := &s.chunks[len(s.chunks)-1]
-	text = c.data[:len(c.data)-1]
+	text = c.data[:len(c.data)-len(lineEnd)]
 	start := bytes.LastIndexByte(text, '\n') + 1
 	c.data = c.data[:start]
 	c.lines--
@@ -134,7 +150,7 @@ func (s *scrollback) from(start int) iter.Seq2[int, []byte] {
 				continue
 			}
 			for text := range bytes.Lines(c.data) {
-				if number >= start && !yield(number, bytes.TrimSuffix(text, []byte("\n"))) {
+				if number >= start && !yield(number, bytes.TrimSuffix(text, []byte(lineEnd))) {
 					return
 				}
 				number++

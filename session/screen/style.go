@@ -18,6 +18,18 @@ const (
 	sgrUnderlineColor = 58
 )
 
+// isPlain is several times faster than a comparison with the zero style.
+func isPlain(s *uv.Style) bool {
+	return s.Fg == nil && s.Bg == nil && s.UnderlineColor == nil && s.Attrs|s.Underline == 0
+}
+
+func sameStyle(a, b *uv.Style) bool {
+	if isPlain(a) {
+		return isPlain(b)
+	}
+	return *a == *b
+}
+
 // applySGR hands uv.ReadStyle one attribute at a time. Given all at once, it takes the parts of a
 // colour or a subparameter that it does not understand for attributes of their own.
 func applySGR(pen *uv.Style, params ansi.Params) {
@@ -64,7 +76,7 @@ const attributeSGR = "12356789"
 
 // appendSGR appends a sequence that sets the style whatever was in force before.
 func appendSGR(dst []byte, style *uv.Style) []byte {
-	if *style == (uv.Style{}) {
+	if isPlain(style) {
 		return append(dst, resetSGR...)
 	}
 	dst = append(dst, "\x1b[0"...)

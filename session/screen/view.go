@@ -153,12 +153,17 @@ func (s *Screen) History() []Row {
 	s.mu.Unlock()
 
 	history := make([]Row, 0, past.next-past.oldest()+len(shown))
+	var plain []byte
 	for number, text := range past.from(0) {
-		open, keep := number == past.next, 0
+		open, tags, keep := number == past.next, past.tagsOf(number), 0
 		if open {
 			keep = math.MaxInt
+		} else if plain = appendPlain(plain[:0], text); len(plain) <= cols && len(tags) == 0 {
+			// No character takes more columns than bytes, so the line fits.
+			history = append(history, Row{Styled: string(text), Plain: trimmed(plain)})
+			continue
 		}
-		for _, r := range layOut(text, past.tagsOf(number), cols, keep).rows {
+		for _, r := range layOut(text, tags, cols, keep).rows {
 			r.wrapped = r.wrapped || open
 			history = append(history, r.export())
 		}
