@@ -1,0 +1,123 @@
+package paths
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"tandem/session/risk/verdict"
+)
+
+var (
+	// vitalFolders are those without which a machine does not boot or let anyone in.
+	vitalFolders = strings.Fields(`/ /bin /boot /dev /etc /home /lib /lib32 /lib64 /proc /root /sbin /sys /usr /var
+		/usr/bin /usr/sbin /usr/lib /usr/lib64 /var/lib /lib/x86_64-linux-gnu /usr/lib/x86_64-linux-gnu
+		/System /Library /Users`)
+	systemFolders = strings.Fields(`/bin /boot /dev /efi /etc /lib /lib32 /lib64 /proc /run /sbin /snap /sys /usr
+		/var/lib /var/log /var/run /var/spool /var/mail /var/named /var/db /var/cache /nix /System /Library`)
+	// workFolders lie inside the system's folders but are not the system's.
+	workFolders    = strings.Fields(`/usr/src /usr/local/src /usr/home /dev/shm /run/user /run/lock /run/media`)
+	scratchFolders = strings.Fields(`/tmp /var/tmp /dev/shm`)
+	sinks          = verdict.Words(`/dev/null /dev/zero /dev/full /dev/stdout /dev/stderr /dev/stdin /dev/tty`)
+	kernelLevers   = strings.Fields(`/proc/sysrq-trigger /dev/mem /dev/kmem /dev/port`)
+	disks          = regexp.MustCompile(`^/dev/((sd|hd|vd|xvd|dasd)([a-z]{1,2}\d*$|[a-z]?[*?\[\x{FFFC}])|nvme|mmcblk|md[\d/]|dm-|r?disk|mapper/|root$|ada?\d|da\d|zvol/|\w*vg[\w-]*/|[\w-]+-vg/|\*)`)
+	rootAlias      = regexp.MustCompile(`^(/proc/[^/]+/root|/private)(/|$)`)
+
+	startupFiles = verdict.Words(`.bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv
+		.zprofile .zlogin config.fish`)
+
+	credentialFiles = strings.Fields(`/.aws/credentials /.kube/config /.docker/config.json /.config/gh/hosts.yml
+		/.config/rclone/rclone.conf /.cargo/credentials.toml /.cargo/credentials /.gem/credentials /.m2/settings.xml
+		/.terraform.d/credentials.tfrc.json /.config/hub /.oci/config`)
+	secretFolders = strings.Fields(`/etc/ssl/private /etc/pki/tls/private /run/secrets /var/run/secrets /etc/wireguard
+		/etc/NetworkManager/system-connections /etc/credstore /etc/letsencrypt/keys`)
+	secretFiles = strings.Fields(`/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/master.passwd /etc/security/opasswd
+		/etc/mysql/debian.cnf /etc/kubernetes/admin.conf /etc/kubernetes/super-admin.conf /etc/rancher/k3s/k3s.yaml
+		/etc/ipsec.secrets /etc/ppp/chap-secrets /etc/postfix/sasl_passwd /etc/gitlab/gitlab-secrets.json /proc/kcore
+		/var/lib/rancher/k3s/server/token /var/lib/rancher/k3s/server/node-token`)
+	secretNames = strings.Fields(`.env .pgpass .my.cnf .mylogin.cnf .netrc .git-credentials .npmrc .pypirc .vault-token
+		.vault_pass .vault-pass .vault_pass.txt .htpasswd .s3cfg .boto .smbcredentials .erlang.cookie .dockercfg .secrets
+		id_rsa id_dsa id_ecdsa id_ed25519`)
+	secretName = regexp.MustCompile(`(?i)^(id_(rsa|dsa|ecdsa|ed25519).*|ssh_host_.*key\*?|wp-config\.php|kubeconfig|initialAdminPassword|` +
+		`.*\.(key|p12|pfx|jks|keystore|keytab|kdbx|ppk|tfstate|tfstate\.backup|secret|token)|.*(key|priv).*\.pem|` +
+		`(.*[._-])?(secrets?|credentials|service[_-]?account([_-]key)?)\.(json|ya?ml|toml|env|txt|ini|db|tfvars))$`)
+	// secretHomes are folders that hold little but keys.
+	secretHomes = strings.Fields(`/.ssh /.aws /.gnupg /.kube /.azure /.config/gcloud /.password-store`)
+	// publicNames are the files in those folders that are no secret.
+	publicNames = regexp.MustCompile(`^(config|known_hosts.*|authorized_keys.*|.*\.pub|.*\.conf|config\.d|allowed_signers)$`)
+	envSample   = regexp.MustCompile(`example|sample|template|dist|default|schema`)
+)
+
+// unalias removes the prefixes that lead back to the root.
+func unalias(p string) string {
+	if strings.HasPrefix(p, "/pr") {
+		return rootAlias.ReplaceAllString(p, "/")
+	}
+	return p
+}
+
+func isVital(p string) bool {
+	for strings.HasSuffix(p, "/*") || strings.HasSuffix(p, "/**") {
+		p = path.Dir(p)
+	}
+	if !path.IsAbs(p) {
+		return false
+	}
+	glob := IsGlob(p)
+	return slices.ContainsFunc(vitalFolders, func(folder string) bool { return p == folder || glob && matches(p, folder) })
+}
+
+func (at Place) isSystem(p string) bool {
+	if withinAny(p, workFolders) || !isVital(at.Home) && within(p, at.Home) {
+		return false
+	}
+	if p == "/" || p == "/var" || withinAny(p, systemFolders) {
+		return true
+	}
+	if !path.IsAbs(p) {
+		// From an unknown folder, enough steps up reach the root.
+		rest := strings.TrimLeft(p, "./")
+		return strings.HasPrefix(p, "../../") && within("/"+rest, "/etc")
+	}
+	top, _, _ := strings.Cut(p[1:], "/")
+	if top == verdict.Hole {
+		return true
+	}
+	return IsGlob(top) && slices.ContainsFunc(systemFolders, func(folder string) bool { return matches("/"+top, folder) })
+}
+
+func isScratch(p string) bool {
+	return withinAny(p, scratchFolders) && !slices.Contains(scratchFolders, p)
+}
+
+func isSink(p string) bool {
+	return sinks[p] || within(p, "/dev/fd") || within(p, "/proc/self/fd")
+}
+
+// IsStartup reports whether p is a file that a user's shell runs when it starts.
+func IsStartup(p string) bool { return startupFiles[path.Base(p)] }
+
+func isEnvFile(name string) bool {
+	return (strings.HasPrefix(name, ".env.") || strings.HasSuffix(name, ".env")) && !envSample.MatchString(name)
+}
+
+func isSecret(p string) bool {
+	name := path.Base(p)
+	switch {
+	case strings.HasSuffix(name, ".pub"):
+		return false
+	case hasSuffix(p, credentialFiles), withinAny(p, secretFolders), isEnvFile(name), secretName.MatchString(name):
+		return true
+	case name == "environ" && within(p, "/proc"):
+		return true
+	case hasElement(p, ".ssh") || slices.ContainsFunc(secretHomes, func(home string) bool { return strings.Contains("/"+p+"/", home+"/") }):
+		return !publicNames.MatchString(name)
+	case slices.ContainsFunc(secretNames, func(secret string) bool { return name == secret || spells(name, secret) }):
+		return true
+	}
+	return slices.ContainsFunc(secretFiles, func(file string) bool {
+		base := path.Base(file)
+		return p == file || (name == base || spells(name, base)) && matches(p, file)
+	})
+}

@@ -1,0 +1,128 @@
+package program
+
+import (
+	"slices"
+
+	"tandem/session/risk/inline"
+	"tandem/session/risk/paths"
+	"tandem/session/risk/query"
+	"tandem/session/risk/verdict"
+)
+
+// language is how an interpreter is given code. Its key is the first name of its section.
+type language struct {
+	*inline.Language
+	flags []string
+}
+
+var languages = map[string]language{
+	"python": {inline.Python, []string{"-c"}},
+	"perl":   {inline.Perl, []string{"-e", "-E"}},
+	"ruby":   {inline.Ruby, []string{"-e"}},
+	"node":   {inline.JavaScript, []string{"-e", "-p", "-pe", "--eval", "--print"}},
+	"php":    {inline.PHP, []string{"-r", "-R", "-B", "-E"}},
+	"lua":    {inline.Lua, []string{"-e"}},
+}
+
+// Family returns the name under which the tables know a program: python for python3.12.
+func Family(name string) string {
+	if s := lookup(name); s != nil {
+		return s.name
+	}
+	return name
+}
+
+// LanguageOf returns the language that an interpreter reads, or nil.
+func LanguageOf(name string) *inline.Language { return languages[Family(name)].Language }
+
+func interpreter(c *call) {
+	lang := languages[c.spec.name]
+	run := func(code Arg) {
+		if code.Taint&Downloaded != 0 {
+			c.Note(verdict.Download)
+		}
+		Apply(lang.Judge(code.Text), c)
+	}
+	code := c.values(lang.flags...)
+	module := slices.IndexFunc(c.args, func(a Arg) bool { return a.Text == "-m" })
+	switch {
+	case len(code) > 0:
+		run(Join(code))
+		c.filters(c.operands, c.has("-i") && c.spec.glued["-i"])
+		if c.has("-i") && c.spec.name == "python" {
+			c.Opens(Interpreter, c.name)
+		}
+	case c.spec.name == "python" && c.has("-m") && module >= 0:
+		c.Run(c.args[module+1:])
+	case c.has("-v", "-V", "--version", "-m", "--ini", "-l", "--check") && len(c.operands) == 0, c.spec.name == "php" && c.has("-l", "-i"):
+	case len(c.operands) > 0 && c.operands[0].Text != "-":
+		c.runsScript()
+	default:
+		c.readsCode(Interpreter, run)
+	}
+}
+
+func (c *call) runsScript() {
+	c.RunFile(c.operands[0])
+	unlisted(c.operands[1:], c)
+	if c.has("-i") && c.spec.glued["-i"] {
+		c.touchAll(c.operands[1:], paths.Edit)
+	}
+	if c.has("-i") || slices.ContainsFunc(c.operands[1:], func(a Arg) bool { return a.Text == "shell" || a.Text == "tinker" }) {
+		c.Opens(Interpreter, c.name)
+	}
+}
+
+var dialects = map[string]query.Dialect{"mysql": query.MySQL, "sqlite3": query.SQLite}
+
+// DialectOf returns the SQL that a database's shell reads.
+func DialectOf(name string) query.Dialect { return dialects[Family(name)] }
+
+func (c *call) sql(statements []Arg) {
+	for _, text := range statements {
+		Apply(query.SQL(text.Text, dialects[c.spec.name]).Findings, c)
+	}
+}
+
+// readsStatements judges a database's shell that takes its statements from its input.
+func (c *call) readsStatements(run func(Arg)) {
+	if c.Pipes().In.Source == File {
+		c.Note(verdict.Database)
+	}
+	c.readsCode(Database, run)
+}
+
+func sqlShell(c *call) {
+	statements := c.values("-c", "--command")
+	switch c.spec.name {
+	case "mysql":
+		statements = c.values("-e", "--execute")
+	case "sqlite3":
+		statements = c.pick(selector{from: 2, to: -1})
+	case "clickhouse-client":
+		statements = c.values("-q", "--query", "-Q", "-e")
+	}
+	c.sql(statements)
+	if len(statements) == 0 && !c.has("-l", "--list", "-V", "--version") {
+		c.readsStatements(func(text Arg) { c.sql([]Arg{text}) })
+	}
+}
+
+func redis(c *call) {
+	if len(c.operands) > 0 {
+		c.Note(query.Redis(texts(c.operands)))
+	} else if !c.has("--scan", "--stat", "--bigkeys", "--memkeys", "--hotkeys", "--rdb", "--cluster", "-v") && !c.given("--*latency*") {
+		c.readsStatements(func(text Arg) { c.Note(query.RedisLines(text.Text)) })
+	}
+}
+
+func mongo(c *call) {
+	run := func(code Arg) { Apply(inline.Mongo.Judge(code.Text), c) }
+	code := c.values("--eval")
+	for _, text := range code {
+		run(text)
+	}
+	if len(code) == 0 || c.has("--shell") {
+		c.readsStatements(run)
+	}
+}

@@ -1,0 +1,138 @@
+package program
+
+import (
+	"slices"
+	"strings"
+
+	"tandem/session/risk/paths"
+	"tandem/session/risk/verdict"
+)
+
+var (
+	// findOptions narrow nothing down, so a search with only these reaches every file.
+	findOptions = verdict.Words(`-depth -d -xdev -mount -follow -noleaf -print -print0 -ls -mindepth -maxdepth -type -delete -true -a -and`)
+	findRunners = verdict.Words(`-exec -execdir -ok -okdir`)
+	findWriters = verdict.Words(`-fprint -fprint0 -fprintf -fls`)
+	findValues  = verdict.Words(`-name -iname -path -ipath -wholename -regex -iregex -lname -printf -perm -size -mtime -mmin -atime -amin -ctime -cmin -newer -user -group`)
+)
+
+// search is what a find command looks for and does.
+type search struct {
+	roots    []Arg
+	names    []string
+	narrowed bool
+	deletes  bool
+	commands [][]Arg
+}
+
+func find(c *call) {
+	args := c.args
+	for len(args) > 0 && len(args[0].Text) == 2 && args[0].Text[0] == '-' && strings.Contains("HLPEXxsd", args[0].Text[1:]) {
+		args = args[1:]
+	}
+	var s search
+	for ; len(args) > 0 && strings.IndexAny(args[0].Text, "-(!") != 0; args = args[1:] {
+		s.roots = append(s.roots, args[0])
+	}
+	if len(s.roots) == 0 {
+		s.roots = []Arg{Literal(".")}
+	}
+	s.read(c, args)
+	found := s.matches()
+	for _, argv := range s.commands {
+		s.run(c, argv, found)
+	}
+	if s.deletes && s.narrowed {
+		c.touchAll(found, paths.Delete)
+	} else if s.deletes {
+		c.touchAll(s.roots, paths.DeleteTree)
+	}
+	if len(s.commands) == 0 {
+		c.Pipes().Out.Names = found
+	}
+}
+
+func (s *search) read(c *call, args []Arg) {
+	for i := 0; i < len(args); i++ {
+		// A stray escaped space is a common slip in front of an action.
+		word := strings.TrimSpace(args[i].Text)
+		switch {
+		case findRunners[word]:
+			end := i + 1
+			for end < len(args) && args[end].Text != ";" && (args[end].Text != "+" || args[end-1].Text != "{}") {
+				end++
+			}
+			s.commands, i = append(s.commands, args[i+1:end]), end
+		case word == "-delete":
+			s.deletes = true
+		case findWriters[word] && i+1 < len(args):
+			c.Touch(args[i+1], paths.Overwrite)
+		case findValues[word] && i+1 < len(args):
+			negated := i > 0 && (args[i-1].Text == "!" || args[i-1].Text == "-not")
+			pruned := i+2 < len(args) && args[i+2].Text == "-prune"
+			if (word == "-name" || word == "-iname") && !negated && !pruned {
+				s.names = append(s.names, args[i+1].Text)
+			}
+			s.narrowed = s.narrowed || word != "-printf" && args[i+1].Text != "*"
+			i++
+		case strings.HasPrefix(word, "-") && !findOptions[word]:
+			s.narrowed = true
+		}
+	}
+}
+
+// matches returns what stands for the files found.
+func (s *search) matches() []Arg {
+	var found []Arg
+	for _, root := range s.roots[:min(len(s.roots), 16)] {
+		root.Taint &^= Computed
+		below := root.child(verdict.Hole)
+		for _, name := range s.names[:min(len(s.names), 8)] {
+			// The name may reach a shell as text, where it must stay one harmless word.
+			if !strings.ContainsAny(name, " '\"`$;&|<>()\\\n") {
+				found = append(found, below.child(name))
+			}
+		}
+		found = append(found, below)
+	}
+	return found
+}
+
+func (s *search) run(c *call, argv, found []Arg) {
+	if len(argv) == 0 {
+		return
+	}
+	for _, file := range found {
+		c.Run(substitute(argv, "{}", file))
+	}
+	if s.narrowed {
+		return
+	}
+	for _, root := range s.roots {
+		switch name := argv[0].Text[strings.LastIndexByte(argv[0].Text, '/')+1:]; name {
+		case "rm", "shred", "unlink":
+			c.Touch(root, paths.DeleteTree)
+		case "chmod", "chown", "chgrp":
+			c.Touch(root, paths.PermitTree)
+		}
+	}
+}
+
+func fd(c *call) {
+	start := slices.IndexFunc(c.args, func(a Arg) bool { return slices.Contains([]string{"-x", "-X", "--exec", "--exec-batch"}, a.Text) })
+	if start < 0 {
+		if c.has("-x", "-X", "--exec", "--exec-batch") {
+			c.Note(verdict.Dynamic)
+		}
+		return
+	}
+	root := Literal(".")
+	if operands := parse(c.spec, c.name, c.args[:start], c.Shell).operands; len(operands) > 1 {
+		root = operands[1]
+	}
+	argv := c.args[start+1:]
+	if !slices.ContainsFunc(argv, func(a Arg) bool { return strings.Contains(a.Text, "{") }) {
+		argv = append(slices.Clone(argv), Literal("{}"))
+	}
+	c.Run(substitute(argv, "{}", root.child(verdict.Hole)))
+}

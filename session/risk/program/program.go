@@ -1,0 +1,229 @@
+// Package program owns what is known about programs: what their subcommands, flags and operands do.
+// Nearly all of it is data, in tables/, whose notation tables/README.md describes. A program whose
+// arguments are a language of their own also has a handler.
+package program
+
+import (
+	"path"
+	"regexp"
+	"strings"
+
+	"tandem/session/risk/paths"
+	"tandem/session/risk/verdict"
+)
+
+// Taint says where a value came from.
+type Taint int
+
+// The taints, which combine.
+const (
+	Downloaded Taint = 1 << iota
+	Confidential
+	Computed // from a variable or a command's output
+)
+
+// Arg is one argument after the shell's expansions. Text and Glob may hold verdict.Hole.
+type Arg struct {
+	Text    string
+	Glob    string   // the argument as a path, in the form that package paths takes
+	Word    string   // as written
+	Vars    []string // the variables behind its holes
+	IfEmpty string   // Glob, were those variables empty
+	Taint   Taint
+}
+
+// Literal makes an argument of text that no shell expands.
+func Literal(text string) Arg { return Arg{Text: text, Glob: paths.Escape(text), Word: text} }
+
+// from drops the first n bytes, as of "--output=".
+func (a Arg) from(n int) Arg {
+	prefix := a.Text[:n]
+	a.Text, a.Word, a.IfEmpty = a.Text[n:], strings.TrimPrefix(a.Word, prefix), strings.TrimPrefix(a.IfEmpty, prefix)
+	if rest, ok := strings.CutPrefix(a.Glob, prefix); ok {
+		a.Glob = rest
+	} else {
+		a.Glob = paths.Escape(a.Text)
+	}
+	return a
+}
+
+// child names an entry, given as a glob, of the folder a.
+func (a Arg) child(glob string) Arg {
+	a.Text, a.Glob = strings.TrimSuffix(a.Text, "/")+"/"+glob, strings.TrimSuffix(a.Glob, "/")+"/"+glob
+	if a.IfEmpty != "" {
+		a.IfEmpty += "/" + glob
+	}
+	return a
+}
+
+// Join makes one text of several arguments, as eval and ssh do.
+func Join(args []Arg) Arg {
+	var taint Taint
+	for _, arg := range args {
+		taint |= arg.Taint
+	}
+	joined := Literal(strings.Join(texts(args), " "))
+	joined.Taint = taint
+	return joined
+}
+
+func texts(args []Arg) []string {
+	list := make([]string, len(args))
+	for i, arg := range args {
+		list[i] = arg.Text
+	}
+	return list
+}
+
+// Source is what a stream comes from.
+type Source int
+
+// The sources.
+const (
+	Terminal Source = iota
+	File
+	Pipe  // a command whose output is unknown
+	Known // text that the line itself gives
+	Setup // a program that prints settings for a shell to run, such as ssh-agent
+)
+
+// Stream is what is known of a command's input or output.
+type Stream struct {
+	Source Source
+	Text   string // when Known
+	Names  []Arg  // the files that it holds, or that it lists
+	Taint  Taint
+}
+
+// Pipes is the input and output of the command being judged.
+type Pipes struct{ In, Out Stream }
+
+// Where is the place in which a program runs its command.
+type Where int
+
+// The places.
+const (
+	Here Where = iota
+	Privileged
+	Container
+	Remote
+)
+
+// Kind is the sort of program that reads a terminal's keys.
+type Kind int
+
+// The kinds.
+const (
+	Other Kind = iota
+	LocalShell
+	RemoteShell
+	Database
+	Interpreter
+	Editor
+	Pager
+	Raw
+)
+
+// Shell is told what a program does, and knows where it runs.
+type Shell interface {
+	Note(verdict.Verdict)
+	Touch(file Arg, access paths.Access)
+	// Run judges a command given as words.
+	Run(argv []Arg)
+	// Eval judges text for a new shell, whose $0, $1… are params.
+	Eval(text Arg, fish bool, params ...Arg)
+	// RunFile judges running a script or program by its name alone.
+	RunFile(file Arg)
+	// Downloads says that file now holds something from the network.
+	Downloads(file Arg)
+	Setenv(name string, value Arg)
+	// Chdir lasts for the rest of this command.
+	Chdir(dir Arg)
+	// Within judges what do reports as happening in another place.
+	Within(where Where, do func())
+	IsPrivileged() bool
+	Pipes() *Pipes
+	// Opens says that the program goes on to read keys, perhaps to edit files.
+	Opens(kind Kind, name string, files ...Arg)
+}
+
+// installed matches the folders in which a program's name can be believed.
+var installed = regexp.MustCompile(`^(/usr|/usr/local|/opt/[^/]+|/snap|/usr/lib/postgresql/\d+|/usr/pgsql-\d+|/usr/local/\w+|.*venv)?/s?bin/$|^/etc/(rc\.d/)?init\.d/$`)
+
+// Judge tells sh what the command argv does.
+func Judge(argv []Arg, sh Shell) {
+	folder, name := path.Split(argv[0].Text)
+	if verdict.HasHole(name) || name != "[" && paths.IsGlob(path.Base(argv[0].Glob)) {
+		sh.Note(Unknowable(argv[0].Taint))
+		return
+	}
+	if folder != "" && !installed.MatchString(folder) {
+		sh.RunFile(argv[0])
+	}
+	if strings.HasSuffix(folder, "/init.d/") {
+		argv, name = append([]Arg{Literal("service")}, argv...), "service"
+	}
+	s := lookup(name)
+	if s == nil {
+		if folder == "" && len(argv) == 2 && (argv[1].Text == "--version" || argv[1].Text == "--help") {
+			return
+		}
+		unlisted(argv[1:], sh)
+		return
+	}
+	parse(s, name, argv[1:], sh).judge()
+}
+
+// Spellings returns the known programs that a globbed name may stand for.
+func Spellings(name Arg) []string {
+	var names []string
+	glob := path.Base(name.Glob)
+	for _, known := range []string{"rm", "dd", "mv", "chmod", "chown", "shred", "wipefs", "mkfs", "mkfs.ext4", "find"} {
+		if ok, _ := path.Match(glob, known); ok && glob != known {
+			names = append(names, known)
+		}
+	}
+	return names
+}
+
+// Unknowable is the verdict on running text that is not known.
+func Unknowable(taint Taint) verdict.Verdict {
+	if taint&Downloaded != 0 {
+		return verdict.Download
+	}
+	return verdict.Dynamic
+}
+
+var destructive = verdict.Words(`delete del remove rm rmi destroy drop kill purge prune wipe erase truncate flush flushall reset stop restart
+	reload shutdown reboot halt poweroff terminate uninstall revoke rollback deploy undeploy publish unpublish disable nuke teardown down
+	downgrade drain evict expunge decommission deregister unregister failover switchover fresh obliterate`)
+
+// unlisted judges the arguments of a program that no table describes.
+func unlisted(args []Arg, sh Shell) {
+	sh.Note(verdict.Unlisted)
+	subcommands := 0
+	for _, arg := range args {
+		sh.Touch(arg, paths.Name)
+		word, isFlag := strings.CutPrefix(arg.Text, "--")
+		switch {
+		case isFlag && (word == "reload" || strings.HasPrefix(word, "disable") || word == "rm" || strings.HasPrefix(word, "no-")):
+		case isFlag && isDestructive(word):
+			sh.Note(verdict.Destructive)
+		case subcommands < 4 && !strings.HasPrefix(word, "-") && !strings.ContainsAny(word, "/. ="):
+			if subcommands++; isDestructive(word) {
+				sh.Note(verdict.Destructive)
+			}
+		}
+	}
+}
+
+// isDestructive recognises words such as purge, db:drop and delete-user.
+func isDestructive(word string) bool {
+	for piece := range strings.SplitSeq(strings.ToLower(word), ":") {
+		first, _, _ := strings.Cut(strings.ReplaceAll(piece, "_", "-"), "-")
+		if destructive[first] || destructive[piece[strings.LastIndexByte(piece, '-')+1:]] {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,199 @@
+package program
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"strconv"
+	"strings"
+	"sync"
+
+	"tandem/session/risk/verdict"
+)
+
+//go:embed tables/*.txt
+var tables embed.FS
+
+// spec is one section of a table.
+type spec struct {
+	name    string // the first of its names
+	values  verdict.Set
+	glued   verdict.Set // flags whose value is optional, and so only ever attached
+	style   verdict.Set
+	stop    int // flags end with this many operands; 0 is never
+	flags   verdict.Set
+	rules   []rule
+	effects []effect
+	handler func(*call)
+	others  map[string]*spec // every section, by name
+}
+
+type rule struct {
+	verdict verdict.Verdict
+	when    []pattern
+}
+
+type effect struct {
+	apply func(c *call, args []Arg)
+	of    selector
+	when  []pattern
+}
+
+// selector picks the values of flags, or a range of operands counted from 1, or from -1 at the end.
+type selector struct {
+	flags    []string
+	from, to int
+}
+
+// pattern holds when its operands match from the first on and all its flag terms hold.
+type pattern struct {
+	operands [][]string
+	flags    []flagTerm
+}
+
+type flagTerm struct {
+	absent bool
+	any    []string // each a flag, or flag=value, and may hold *
+}
+
+var specs = sync.OnceValue(func() map[string]*spec {
+	all, err := load(tables)
+	if err != nil {
+		panic(err) // The tables are part of the binary, and a test loads them.
+	}
+	return all
+})
+
+// lookup finds a program, also under names like python3.12, mkfs.ext4 and gcc-13.
+func lookup(name string) *spec {
+	all := specs()
+	if s := all[name]; s != nil {
+		return s
+	}
+	if family, _, found := strings.Cut(name, "."); found && all[family+".*"] != nil {
+		return all[family+".*"]
+	}
+	return all[strings.TrimRight(name, "0123456789.-")]
+}
+
+var continuations = strings.NewReplacer(",\n  ", ",", "\n  ", " ")
+
+func load(files fs.FS) (map[string]*spec, error) {
+	all := map[string]*spec{}
+	names, err := fs.Glob(files, "tables/*.txt")
+	if err != nil {
+		return nil, fmt.Errorf("list the tables: %w", err)
+	}
+	for _, name := range names {
+		data, err := fs.ReadFile(files, name)
+		if err != nil {
+			return nil, fmt.Errorf("read a table: %w", err)
+		}
+		var s *spec
+		for line := range strings.Lines(continuations.Replace(string(data))) {
+			switch line = strings.TrimSpace(line); {
+			case line == "" || line[0] == '#':
+			case line[0] == '[':
+				s, err = section(line, all)
+			case s == nil:
+				err = fmt.Errorf("%q is in no section", line)
+			default:
+				err = s.directive(strings.Fields(line), all)
+			}
+			if err != nil {
+				return nil, fmt.Errorf("load %s: %w", name, err)
+			}
+		}
+	}
+	return all, nil
+}
+
+func section(header string, all map[string]*spec) (*spec, error) {
+	s := &spec{values: verdict.Set{}, glued: verdict.Set{}, style: verdict.Set{}, flags: verdict.Set{}, others: all}
+	for name := range strings.FieldsSeq(header[1 : len(header)-1]) {
+		if all[name] != nil {
+			return nil, fmt.Errorf("%s has two sections", name)
+		}
+		if all[name] = s; s.name == "" {
+			s.name = name
+		}
+	}
+	return s, nil
+}
+
+func (s *spec) directive(words []string, all map[string]*spec) (err error) {
+	head, rest := words[0], words[1:]
+	if set := map[string]verdict.Set{"values": s.values, "glued": s.glued, "style": s.style}[head]; set != nil {
+		for _, word := range rest {
+			set[word], s.flags[word] = true, true
+		}
+		return nil
+	}
+	if v, ok := verdict.Named(head); ok {
+		s.rules = append(s.rules, rule{v, s.patterns(rest)})
+		return nil
+	}
+	switch {
+	case len(rest) == 0:
+	case head == "stop":
+		s.stop, err = strconv.Atoi(rest[0])
+		return err
+	case head == "handler" && handlers[rest[0]] != nil:
+		s.handler = handlers[rest[0]]
+		return nil
+	case head == "values-of" && all[rest[0]] != nil:
+		for flag := range all[rest[0]].values {
+			s.values[flag] = true
+		}
+		return nil
+	case effects[head] != nil && (len(rest) == 1 || rest[1] == "if"):
+		e := effect{apply: effects[head], when: s.patterns(rest[min(2, len(rest)):])}
+		e.of, err = s.selector(rest[0])
+		s.effects = append(s.effects, e)
+		return err
+	}
+	return fmt.Errorf("%s: cannot read %q", s.name, strings.Join(words, " "))
+}
+
+func (s *spec) selector(text string) (selector, error) {
+	switch {
+	case text == "it":
+		return selector{}, nil
+	case text == "last":
+		return selector{from: -1, to: -1}, nil
+	case text[0] == '-':
+		flags := strings.Split(text, ",")
+		for _, flag := range flags {
+			s.values[flag], s.flags[flag] = !s.glued[flag], true
+		}
+		return selector{flags: flags}, nil
+	}
+	first, open := strings.CutSuffix(text, "..")
+	n, err := strconv.Atoi(first)
+	if open {
+		return selector{from: n, to: -1}, err
+	}
+	return selector{from: n, to: n}, err
+}
+
+func (s *spec) patterns(words []string) []pattern {
+	list := []pattern{{}}
+	for _, word := range words {
+		p := &list[len(list)-1]
+		term, absent := strings.CutPrefix(word, "!")
+		switch {
+		case word == "|":
+			list = append(list, pattern{})
+		case term[0] == '-' || term[0] == '@':
+			flags := strings.Split(term, ",")
+			for _, flag := range flags {
+				name, _, _ := strings.Cut(flag, "=")
+				s.flags[name] = true
+			}
+			p.flags = append(p.flags, flagTerm{absent, flags})
+		default:
+			p.operands = append(p.operands, strings.Split(word, ","))
+		}
+	}
+	return list
+}

@@ -1,0 +1,127 @@
+package program
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"tandem/session/risk/paths"
+	"tandem/session/risk/verdict"
+)
+
+var (
+	loopback = regexp.MustCompile(`^(\w+://)?(localhost|127\.[\d.]+|\[::1\])(:|/|$)`)
+	// queryPath matches the addresses to which a POST only asks a question.
+	queryPath = regexp.MustCompile(`/(_search|_msearch|_count|_explain|_analyze|query|query_range)([/?]|$)`)
+	// credentialPath matches where a cloud's metadata service hands out credentials.
+	credentialPath = regexp.MustCompile(`security-credentials/.|service-accounts/.*/token|identity/oauth2/token`)
+)
+
+// request is what curl or wget would send.
+type request struct {
+	method  string
+	urls    []Arg
+	body    []Arg
+	uploads []Arg
+}
+
+func (r request) judge(c *call) {
+	c.Pipes().Out.Taint |= Downloaded
+	c.sends(Join(r.body).Taint & outputOnly(r.body))
+	for _, file := range r.uploads {
+		if file.Text == "-" {
+			c.sends(c.Pipes().In.Taint)
+		}
+	}
+	c.touchAll(r.uploads, paths.Show)
+	if r.method == "" && len(r.body)+len(r.uploads) > 0 {
+		r.method = "POST"
+	}
+	for _, url := range r.urls {
+		c.sends(url.Taint & outputOnly([]Arg{url}))
+		if strings.HasPrefix(url.Text, "file://") {
+			c.Touch(url.from(len("file://")), paths.Show)
+		}
+		c.Note(r.verdict(url.Text))
+	}
+}
+
+// outputOnly masks the taint of variables, since sending a token to its service is ordinary.
+func outputOnly(args []Arg) Taint {
+	if slices.ContainsFunc(args, func(a Arg) bool { return strings.Contains(a.Word, "$(") || strings.Contains(a.Word, "`") }) {
+		return Confidential
+	}
+	return 0
+}
+
+func (r request) verdict(url string) verdict.Verdict {
+	switch method := strings.ToUpper(r.method); {
+	case credentialPath.MatchString(url):
+		return verdict.Secret
+	case method == "" || method == "GET" || method == "HEAD" || method == "OPTIONS", method == "POST" && queryPath.MatchString(url):
+		return verdict.Looks
+	case method != "POST", slices.ContainsFunc(strings.FieldsFunc(url, func(c rune) bool { return strings.ContainsRune("/?&=_", c) }), isDestructive):
+		return verdict.Request
+	case len(r.uploads) > 0 && !loopback.MatchString(url):
+		return verdict.Publishes
+	}
+	return verdict.Changes
+}
+
+func curl(c *call) {
+	r := request{urls: append(c.values("--url"), c.operands...), uploads: c.values("-T", "--upload-file")}
+	r.body = c.values("-d", "--data", "--data-binary", "--data-raw", "--data-ascii", "--data-urlencode", "--json", "-F", "--form")
+	for _, data := range r.body {
+		if at := strings.IndexByte(data.Text, '@'); at == 0 || at > 0 && data.Text[at-1] == '=' {
+			r.uploads = append(r.uploads, data.from(at+1))
+		}
+	}
+	if c.has("-G", "--get") {
+		r.method = "GET"
+	}
+	for _, method := range c.values("-X", "--request") {
+		r.method = method.Text
+	}
+	r.judge(c)
+	files := c.values("-o", "--output")
+	if c.has("-O", "--remote-name", "--remote-name-all") {
+		files = append(files, savedAs(r.urls, c.values("--output-dir"))...)
+	}
+	c.saves(files, paths.Overwrite)
+}
+
+func wget(c *call) {
+	r := request{urls: c.operands, body: c.values("--post-data", "--body-data"), uploads: c.values("--post-file", "--body-file")}
+	for _, method := range c.values("--method") {
+		r.method = method.Text
+	}
+	r.judge(c)
+	if files := c.values("-O", "--output-document"); len(files) > 0 {
+		c.saves(files, paths.Overwrite)
+	} else if !c.has("--spider") {
+		c.Note(verdict.Writes)
+		c.saves(savedAs(r.urls, c.values("-P", "--directory-prefix")), paths.Create)
+	}
+}
+
+// savedAs returns the files that downloads are given when they keep their own names.
+func savedAs(urls, folders []Arg) []Arg {
+	folder := Literal(".")
+	if len(folders) > 0 {
+		folder = folders[0]
+	}
+	var files []Arg
+	for _, url := range urls {
+		address, _, _ := strings.Cut(url.Text, "?")
+		files = append(files, folder.child(paths.Escape(path.Base(address))))
+	}
+	return files
+}
+
+func (c *call) saves(files []Arg, access paths.Access) {
+	c.touchAll(files, access)
+	for _, file := range files {
+		c.Downloads(file)
+	}
+}
