@@ -1,17 +1,21 @@
 package conn
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 // killTime is how long a killed command is given to close its streams.
-const killTime = time.Second
+const killTime = 2 * time.Second
 
 // Command is a script to run beside the panes.
 type Command struct {
@@ -28,7 +32,8 @@ type Result struct {
 }
 
 // The script arrives on standard input, so that it has no limit of size and is in no process list.
-var runner = ShellCommand(`exec "$(command -v bash || echo /bin/sh)" -c 'eval "$(cat)"'`)
+// Its output follows its process id, between NULs; what comes before is from start-up files.
+var runner = ShellCommand(`printf '\0pid=%s\0' $$; exec "$(command -v bash || echo /bin/sh)" -c 'eval "$(cat)"'`)
 
 // Run runs a command to its end. At its timeout, or the end of ctx, it is killed.
 func Run(ctx context.Context, link Link, c Command) (Result, error) {
@@ -38,29 +43,67 @@ func Run(ctx context.Context, link Link, c Command) (Result, error) {
 	}
 	defer process.Close()
 	var result Result
+	var pid atomic.Int64
 	done := make(chan error, 1)
 	go func() {
 		_, _ = io.WriteString(process, c.Script)
 		_ = process.CloseWrite()
 	}()
 	go func() {
-		_, _ = io.Copy(c.Stdout, process)
+		out := bufio.NewReader(process)
+		pid.Store(readPID(out))
+		_, _ = io.Copy(c.Stdout, out)
 		var err error
 		result.Exit, err = process.Wait()
 		done <- err
 	}()
 	select {
 	case err := <-done:
+		if err == nil && pid.Load() == 0 {
+			err = fmt.Errorf("%w: the login does not run shell commands; use a pane", ErrConnect)
+		}
 		return result, err
 	case <-time.After(c.Timeout):
 	case <-ctx.Done():
 	}
 	process.Kill()
+	killing, cancel := context.WithTimeout(context.WithoutCancel(ctx), killTime)
+	defer cancel()
+	killGroup(killing, link, pid.Load())
 	select {
 	case <-done:
-	case <-time.After(killTime):
+	case <-killing.Done():
 	}
 	return Result{TimedOut: true}, context.Cause(ctx)
+}
+
+// readPID reads up to the end of the runner's process id. It returns 0 if there is none.
+func readPID(out *bufio.Reader) int64 {
+	for {
+		field, err := out.ReadSlice(0)
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			return 0
+		}
+		var pid int64
+		if _, err := fmt.Sscanf(string(field), "pid=%d\x00", &pid); err == nil && pid > 1 {
+			return pid
+		}
+	}
+}
+
+// killGroup ends a process group from a second session. sshd passes no signal to a forced command,
+// nor to what a command has left behind.
+func killGroup(ctx context.Context, link Link, pid int64) {
+	if pid == 0 {
+		return
+	}
+	killer, err := link.Start(ctx, ShellCommand(fmt.Sprintf("kill -9 -%[1]d || kill -9 %[1]d", pid)), io.Discard)
+	if err != nil {
+		return
+	}
+	defer killer.Close()
+	defer context.AfterFunc(ctx, func() { killer.Close() })()
+	_, _ = io.Copy(io.Discard, killer)
 }
 
 // Head keeps the start of what a program prints.

@@ -1,0 +1,142 @@
+package lab
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Prefix is the TUI's prefix key, as tmux names it.
+const Prefix = "C-g"
+
+// deafTime outlasts the moment after a dialog opens in which no key approves.
+const deafTime = 400 * time.Millisecond
+
+// Terminal is the operator's terminal: the one pane of a tmux server of its own.
+type Terminal struct {
+	lab    *Lab
+	socket string
+}
+
+// Attach runs the TUI in a terminal of 140 by 40, and waits for its first screen.
+func (l *Lab) Attach(args ...string) *Terminal {
+	l.t.Helper()
+	term := l.Terminal(140, 40, append([]string{Binary(l.t)}, args...)...)
+	term.Await("HOSTS")
+	return term
+}
+
+// Terminal runs a command in a new terminal, which stays when the command ends.
+func (l *Lab) Terminal(cols, rows int, command ...string) *Terminal {
+	l.t.Helper()
+	l.terminals++
+	term := &Terminal{lab: l, socket: filepath.Join(l.Dir, fmt.Sprint("terminal", l.terminals))}
+	l.Write(term.socket+".conf", "set -g status off\nset -g remain-on-exit on\nset -s escape-time 0\nset -g default-terminal tmux-256color\nset -s set-clipboard on\n")
+	l.t.Cleanup(term.Close)
+	term.Tmux(slices.Concat([]string{"-f", term.socket + ".conf", "new-session", "-d", "-x", fmt.Sprint(cols), "-y", fmt.Sprint(rows), "env"}, command)...)
+	return term
+}
+
+// Tmux runs a tmux command on the terminal, and returns what it prints.
+func (term *Terminal) Tmux(args ...string) string {
+	term.lab.t.Helper()
+	cmd := exec.Command("tmux", append([]string{"-u", "-S", term.socket}, args...)...)
+	cmd.Dir, cmd.Env = term.lab.Home, term.lab.Env
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		term.lab.t.Fatalf("tmux %q: %v: %s", args, err, out)
+	}
+	return string(out)
+}
+
+// Close closes the terminal's window.
+func (term *Terminal) Close() { _ = exec.Command("tmux", "-S", term.socket, "kill-server").Run() }
+
+// Press presses keys, which have tmux's names: Enter, Escape, C-c, Up.
+func (term *Terminal) Press(keys ...string) {
+	term.lab.t.Helper()
+	term.Tmux(append([]string{"send-keys", "--"}, keys...)...)
+}
+
+// Type types text.
+func (term *Terminal) Type(text string) {
+	term.lab.t.Helper()
+	// tmux takes a final semicolon as the end of its own command.
+	if rest, ok := strings.CutSuffix(text, ";"); ok {
+		text = rest + `\;`
+	}
+	term.Tmux("send-keys", "-l", "--", text)
+}
+
+// Enter types a line, and presses Enter.
+func (term *Terminal) Enter(line string) {
+	term.lab.t.Helper()
+	term.Type(line)
+	term.Press("Enter")
+}
+
+// Screen returns the text that the terminal shows.
+func (term *Terminal) Screen() string {
+	term.lab.t.Helper()
+	return term.Tmux("capture-pane", "-p")
+}
+
+// Await waits until the screen matches a regular expression, and returns it.
+func (term *Terminal) Await(pattern string) string {
+	term.lab.t.Helper()
+	return term.await(pattern, true)
+}
+
+// AwaitGone waits until the screen does not match a regular expression, and returns it.
+func (term *Terminal) AwaitGone(pattern string) string {
+	term.lab.t.Helper()
+	return term.await(pattern, false)
+}
+
+func (term *Terminal) await(pattern string, want bool) (screen string) {
+	term.lab.t.Helper()
+	compiled := regexp.MustCompile(pattern)
+	if !poll(func() bool { screen = term.Screen(); return compiled.MatchString(screen) == want }) {
+		term.lab.t.Fatalf("gave up waiting for %q to be on the screen: %t\n%s", pattern, want, screen)
+	}
+	return screen
+}
+
+// AwaitExit waits until the terminal's command has ended, and returns its status.
+func (term *Terminal) AwaitExit() (status string) {
+	term.lab.t.Helper()
+	Eventually(term.lab.t, "the terminal's command to end", func() bool {
+		status = strings.TrimSpace(term.Tmux("display-message", "-p", "#{pane_dead_status}"))
+		return status != ""
+	})
+	return status
+}
+
+// Open waits for a banner, opens the dialog with that title, and returns the screen once it takes keys.
+func (term *Terminal) Open(banner, title string) string {
+	term.lab.t.Helper()
+	term.Await(banner)
+	term.Press(Prefix, "a")
+	term.Await(title)
+	time.Sleep(deafTime)
+	return term.Screen()
+}
+
+// Review opens the oldest request for approval, and returns the screen.
+func (term *Terminal) Review() string {
+	term.lab.t.Helper()
+	return term.Open("APPROVAL", "Review")
+}
+
+// Decide answers the only request for approval with a key, and returns the dialog as it was.
+func (term *Terminal) Decide(key string) string {
+	term.lab.t.Helper()
+	screen := term.Review()
+	term.Press(key)
+	term.AwaitGone("Review")
+	return screen
+}
