@@ -16,13 +16,13 @@ func TestPersonAndAgentShareAPane(t *testing.T) {
 	term.Enter("/local")
 	term.Await(`1 local`)
 	term.Enter("echo $((6 * 7))")
-	term.Await(`│42 `)
+	term.Await(`[│┃]42 `)
 
 	// An agent's pane appears, the operator sees its command, and the agent gets the output.
 	agent := l.Agent("claude")
 	pane := agent.Connect(lab.Tmux)
 	wantDone(t, agent.Exec(pane, "echo $((7 * 8)); (exit 3)"), 3, "56\n")
-	wantText(t, term.Await(`│56 `), "2 web")
+	wantText(t, term.Await(`[│┃]56 `), "2 web")
 
 	// What the operator does there, the agent is told.
 	term.Press(lab.Prefix, "2")
@@ -51,7 +51,8 @@ func TestPersonAndAgentShareAPane(t *testing.T) {
 	term.Press(lab.Prefix, "d")
 	wantEqual(t, "the TUI's exit status", term.AwaitExit(), "0")
 	term = l.Attach()
-	wantText(t, term.Await(`│56 `), "│42 ", "1 local", "2 web")
+	term.Await(`(?s)1 local.*2 web.*[│┃]42 `)
+	term.Await(`[│┃]56 `)
 }
 
 func TestAgentMayComeFirst(t *testing.T) {
@@ -67,7 +68,7 @@ func TestAgentMayComeFirst(t *testing.T) {
 	wantText(t, r.Message, "`tandem`")
 
 	term := l.Attach()
-	term.Await("│early")
+	term.Await("[│┃]early")
 	term.Decide("y")
 	wantDone(t, agent.Collect(r.JobID), 0, "")
 	wantEqual(t, "build is there", l.Exists("build"), false)
