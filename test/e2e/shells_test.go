@@ -37,7 +37,8 @@ func (s *shared) run(t *testing.T, name string, test func(*testing.T)) {
 		s.pane = opened.SessionID
 		t.Cleanup(func() {
 			if t.Failed() {
-				t.Log("the pane:\n" + s.agent.Screen(s.pane))
+				screen := s.agent.Screen(s.pane)
+				t.Log("the pane:\n" + screen[max(len(screen)-700, 0):])
 			}
 			s.agent.Start("disconnect", lab.Args{"session_id": s.pane})
 		})

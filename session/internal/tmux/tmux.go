@@ -24,10 +24,15 @@ const (
 	// openTime bounds the start of a session, and probeTime the question whether one exists.
 	openTime  = 20 * time.Second
 	probeTime = 5 * time.Second
+	attempts  = 3
+	// notFound is a shell's status for a program that it does not have.
+	notFound = 127
 )
 
 // ErrUnavailable means that the host has no tmux that works. The shell was not started.
 var ErrUnavailable = errors.New("tmux is not available")
+
+var errTurnedAway = errors.New("it ended at once")
 
 // Options describes a new session.
 type Options struct {
@@ -45,7 +50,17 @@ func SessionName(alias string) string {
 }
 
 // Open starts a session on the login's default tmux server.
-func Open(ctx context.Context, link conn.Link, o Options) (*Session, error) {
+func Open(ctx context.Context, link conn.Link, o Options) (s *Session, err error) {
+	// A server that is ending, because its last session has, turns a new client away.
+	for range attempts {
+		if s, err = open(ctx, link, o); !errors.Is(err, errTurnedAway) {
+			break
+		}
+	}
+	return s, err
+}
+
+func open(ctx context.Context, link conn.Link, o Options) (*Session, error) {
 	// history-limit counts only for windows made after it is set, so the first is a placeholder. It
 	// also keeps the script, which holds the pane's secret, out of the process list.
 	start := fmt.Sprintf(`exec tmux -u -C new-session -s %[1]s -x %[2]d -y %[3]d sleep 60 \; set -t =%[1]s: destroy-unattached off `+
@@ -61,6 +76,11 @@ func Open(ctx context.Context, link conn.Link, o Options) (*Session, error) {
 	defer cancel()
 	defer context.AfterFunc(limited, func() { process.Close() })()
 	if err := s.setUp(o); err != nil {
+		if errors.Is(err, io.EOF) && limited.Err() == nil {
+			if exit, _ := process.Wait(); exit != nil && *exit != notFound {
+				err = errTurnedAway
+			}
+		}
 		_ = s.send("kill-session -t =" + s.name)
 		process.Close()
 		if ctx.Err() != nil {

@@ -27,7 +27,10 @@ function __tandem_begin --on-event fish_preexec
     __tandem_mark C '' $argv[1]
 end
 function __tandem_after --on-event fish_postexec
-    __tandem_end $status
+    set -l code $status
+    # An exit has not ended until the shell has, or has refused to.
+    string match -qr '^\s*exit(\s+\S+)?\s*$' -- $argv[1]; and return
+    __tandem_end $code
     set -g __tandem_ended 1
 end
 function __tandem_editing --on-event fish_prompt --on-event fish_cancel
@@ -38,6 +41,8 @@ function __tandem_editing --on-event fish_prompt --on-event fish_cancel
         bind -M $mode \e\[7772~ __tandem_agent
         bind -M $mode \e\[7771~ __tandem_report
     end
+    # fish 3 drops a pasted tab.
+    bind -M paste \t 'commandline -i \t'
     __tandem_mark B '' ''
 end
 function __tandem_clear
