@@ -9,7 +9,10 @@ import (
 	"github.com/charmbracelet/x/vt"
 )
 
-const logLine = "2031-04-02T14:02:11.%06dZ INFO request served method=GET path=/api/orders status=200 took=12ms\r\n"
+const (
+	logLine      = "2031-04-02T14:02:11.%06dZ INFO request served method=GET path=/api/orders status=200 took=12ms\r\n"
+	colouredLine = "\x1b[2m14:02:11.%06d\x1b[0m \x1b[1;32mINFO\x1b[0m request served method=GET path=/api/orders status=\x1b[36m200\x1b[0m took=12ms\r\n"
+)
 
 // numbered repeats format, giving it the count if it has a place for one.
 func numbered(format string, n int) []byte {
@@ -28,12 +31,13 @@ func BenchmarkFlood(b *testing.B) {
 		{"log", logLine},
 		{"seq", "%d\r\n"},
 		{"yes", "y\r\n"},
-		{"coloured", "\x1b[2m14:02:11.%06d\x1b[0m \x1b[1;32mINFO\x1b[0m request served method=GET path=/api/orders status=\x1b[36m200\x1b[0m took=12ms\r\n"},
+		{"coloured", colouredLine},
 		{"tabs", "%d\tdeploy\t/srv/shop/releases/current\t4096\r\n"},
 		{"japanese", "%d 注文を受け付けました。在庫を確認しています status=200\r\n"},
 		{"marks", "%d आदेश प्राप्त हुआ ✔️ status=200\r\n"},
 		{"unbroken", `{"id":%d,"state":"paid"},`},
 		{"progress", "\r%7d [=====================>              ] 12.3 MB/s\x1b[K"},
+		{"scattered", string(numbered("\x1b[%d;110H*", 2*gridSlots))},
 		{"fullscreen", "\x1b[7;3H\x1b[30;46m%7d deploy  20  0  812M  96M S  0.7  1.2 /usr/bin/shop\x1b[m\x1b[K\x1b[2;20r\x1b[20H\n\x1b[r"},
 	} {
 		output := numbered(flood.format, 50_000)

@@ -5,6 +5,10 @@ import (
 	"github.com/charmbracelet/x/vt"
 )
 
+// gridSlots is how many rows are in the grid at once. A cell takes 112 bytes, so a whole screen
+// of them would cost half as much again as a full scrollback.
+const gridSlots = 8
+
 // grid holds the cells of the rows that are being changed in place. Only the columns below a loaded
 // row's width mean anything, so a slot needs no cleaning between rows. The second column of a wide
 // character is a cell of width 0.
@@ -12,20 +16,25 @@ import (
 // Cells are changed through CellAt, because x/vt's SetCell, InsertCell and DeleteCell can leave
 // half of a wide character behind.
 type grid struct {
-	cols, rows int
+	cols int
 	// cells is nil until a row needs it.
 	cells *vt.Screen
+	// owners are the rows that were last loaded into each slot, and next is the slot to reuse.
+	owners [gridSlots]*row
+	next   int
 }
 
 func (g *grid) at(r *row, x int) *uv.Cell { return g.cells.CellAt(x, r.slot) }
 
-// edit makes the row's cells ready for a change, with at least width columns in use.
+// edit makes the row's cells ready for a change, with at least width columns in use. It may unload
+// any other row.
 func (g *grid) edit(r *row, width int) {
 	if g.cells == nil {
-		g.cells = vt.NewScreen(g.cols, g.rows)
+		g.cells = vt.NewScreen(g.cols, gridSlots)
 		g.cells.SetScrollback(nil)
 	}
 	if !r.loaded {
+		g.giveSlot(r)
 		for x, c := range cellsOf(r.text) {
 			g.set(r, x, c)
 		}
@@ -33,6 +42,16 @@ func (g *grid) edit(r *row, width int) {
 	for r.loaded, r.stale = true, true; r.width < width; r.width++ {
 		*g.at(r, r.width) = uv.EmptyCell
 	}
+}
+
+func (g *grid) giveSlot(r *row) {
+	if g.owners[r.slot] == r {
+		return
+	}
+	if old := g.owners[g.next]; old != nil {
+		g.packed(old).loaded = false
+	}
+	g.owners[g.next], r.slot, g.next = r, g.next, (g.next+1)%gridSlots
 }
 
 func (g *grid) set(r *row, x int, c *uv.Cell) {

@@ -70,19 +70,24 @@ func liveHeap() int {
 }
 
 func TestNoFloodGrowsAScreen(t *testing.T) {
-	const limit = 3 << 20
-	for _, flood := range []struct{ start, format string }{
-		{"", logLine}, {"", "%d,"}, {"", "%0900d\r\n"}, {"", "\x1b[38;5;1m%0300d\x1b[m\rx\r\n"},
-		{"\x1b[?1049h", logLine}, {"\x1b]0;", "%d"}, {"\x1b[", "%d;"}, {"e", "\u0301\u0302"},
+	// The first is half of what a pane may cost. The second is for floods that leave no scrollback.
+	const full, empty = 2_500_000, 300_000
+	for _, flood := range []struct {
+		start, format string
+		limit         int
+	}{
+		{"", logLine, full}, {"", "%090d,", full}, {"", "%0900d\r\n", full}, {"", "\x1b[38;5;1m%0900d\x1b[m\rx\r\n", full},
+		{"\x1b[?1049h", logLine, empty}, {"\x1b[?1049h", "%0190d\rx\r\n", empty},
+		{"\x1b]0;", "%d", empty}, {"\x1b[", "%d;", empty}, {"e", "\u0301\u0302", empty},
 	} {
-		output := numbered(flood.format, 1000)
+		output := numbered(flood.format, 100)
 		before := liveHeap()
-		s := shown(120, 32, flood.start)
-		for range 4 * limit / len(output) {
+		s := shown(200, 50, flood.start)
+		for range 2 * flood.limit / len(output) {
 			s.Write(output)
 		}
-		if grown := liveHeap() - before; grown > limit {
-			t.Errorf("%q holds %d bytes", flood, grown)
+		if grown := liveHeap() - before; grown > flood.limit {
+			t.Errorf("%q after %q holds %d bytes", flood.format, flood.start, grown)
 		}
 		runtime.KeepAlive(s)
 		runtime.KeepAlive(output)

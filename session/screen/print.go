@@ -129,7 +129,7 @@ func (t *terminal) ordinaryRun(p []byte) (n, width int) {
 // character by what is on the screen makes the result the same wherever the output was cut.
 func (t *terminal) printRune(r rune) {
 	char, content := traitsOf(r), string(r)
-	if (char.clings || char.width > 0) && t.extend(content) || char.width == 0 {
+	if (char.clings || char.width > 0) && t.extend(content, int(char.width)) || char.width == 0 {
 		return
 	}
 	t.last = r
@@ -137,7 +137,7 @@ func (t *terminal) printRune(r rune) {
 }
 
 // extend reports whether the character is part of the cluster before the cursor, and adds it.
-func (t *terminal) extend(char string) bool {
+func (t *terminal) extend(char string, width int) bool {
 	r, x := t.rows[t.y], t.x-1
 	if x < 0 || x >= r.width || !r.loaded && !r.clings && x == r.width-1 && !startClings(char) {
 		return false
@@ -147,11 +147,14 @@ func (t *terminal) extend(char string) bool {
 		x--
 	}
 	c := t.grid.at(r, x)
+	if len(c.Content)+len(char) > maxCluster {
+		// The cell is full. A mark has no other place, which spares a flood of them the measuring.
+		return width == 0 || wouldMerge(c.Content, char)
+	}
 	if !wouldMerge(c.Content, char) {
 		return false
 	}
 	switch content, width := firstCluster(c.Content + char); {
-	case len(content) > maxCluster:
 	case width == c.Width:
 		c.Content = content
 	case width > c.Width && t.cols > 1 && (x+width <= t.cols || !t.modes.noWrap):

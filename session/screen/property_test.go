@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"flag"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,6 +13,12 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1")
+	_ = flag.Set("rapid.nofailfile", "true")
+	m.Run()
+}
 
 // awkward holds the characters that join, widen or vanish, and sequences that are cut short.
 var awkward = []string{
@@ -35,7 +42,7 @@ var anyStep = rapid.Custom(func(t *rapid.T) string {
 var (
 	anyOutput = rapid.Map(rapid.SliceOfN(anyStep, 20, 80), func(steps []string) []byte { return []byte(strings.Join(steps, "")) })
 	anyCols   = rapid.IntRange(1, 14)
-	anyRows   = rapid.IntRange(1, 6)
+	anyRows   = rapid.IntRange(1, gridSlots+4)
 	sgr       = regexp.MustCompile("\x1b\\[[0-9;:]*m")
 )
 

@@ -18,8 +18,8 @@ type row struct {
 	style  uv.Style
 	clings bool
 
-	// slot is the row's place in the grid, which it keeps when it scrolls. loaded is set while the
-	// grid has its cells, and stale while only the grid has.
+	// slot is the row's last place in the grid. loaded is set while the grid has its cells, and
+	// stale while only the grid has.
 	slot          int
 	loaded, stale bool
 
@@ -28,7 +28,7 @@ type row struct {
 	tagCol  int
 }
 
-// fit cuts or pads rows that are not in the grid to a screen of n, and gives each a slot.
+// fit cuts or pads rows that are not in the grid to a screen of n.
 func fit(rows []*row, n int) []*row {
 	fitted := make([]*row, n)
 	copy(fitted, rows)
@@ -36,7 +36,6 @@ func fit(rows []*row, n int) []*row {
 		if fitted[y] == nil {
 			fitted[y] = new(row)
 		}
-		fitted[y].slot = y
 	}
 	return fitted
 }

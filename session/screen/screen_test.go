@@ -190,3 +190,21 @@ func TestOutputGoesOnAfterResize(t *testing.T) {
 	s.Write([]byte("\x1b[?1049lx"))
 	expect(t, "behind the alternate screen", sketch(s), "abcd↩ef|$ x 3,2")
 }
+
+func TestMoreRowsAreEditedThanTheGridHolds(t *testing.T) {
+	const rows = 3 * gridSlots
+	s := shown(9, rows, "")
+	want := make([]string, rows)
+	for _, x := range []int{3, 2, 1} {
+		for y := range rows {
+			char := string(rune('A' + y + x))
+			s.Write(fmt.Appendf(nil, "\x1b[%d;%dH%s", y+1, x, char))
+			want[y] = char + want[y]
+		}
+	}
+	expect(t, "rows", s.Text(), want)
+}
+
+func TestAFullCellDropsMarksButNotTheNextCharacter(t *testing.T) {
+	expect(t, "row", shown(9, 1, "e"+strings.Repeat("\u0301", 99)+"語").Text(), []string{"e" + strings.Repeat("\u0301", (maxCluster-1)/2) + "語"})
+}

@@ -50,7 +50,7 @@ func newTerminal(cols, rows int) *terminal {
 }
 
 func (t *terminal) setSize(cols, rows int) {
-	t.cols, t.grid = cols, grid{cols: cols, rows: rows}
+	t.cols, t.grid = cols, grid{cols: cols}
 	t.top, t.bottom = 0, rows-1
 }
 

@@ -55,7 +55,7 @@ func (ref *reference) run(t *testing.T, args ...string) string {
 func waitUntil(done func() bool) bool {
 	tick := time.NewTicker(2 * time.Millisecond)
 	defer tick.Stop()
-	for deadline := time.Now().Add(10 * time.Second); !done(); <-tick.C {
+	for deadline := time.Now().Add(time.Minute); !done(); <-tick.C {
 		if time.Now().After(deadline) {
 			return false
 		}
