@@ -14,6 +14,7 @@ const (
 
 var (
 	blanks      = setOf(" \t")
+	upperChars  = setOf(upperLetters)
 	alnumChars  = setOf(alphanumeric)
 	identChars  = setOf(alphanumeric + "_")
 	tokenChars  = setOf(alphanumeric + "_-")

@@ -87,6 +87,10 @@ func (f *finder) words() {
 		case start < valueEnd:
 		case strings.HasPrefix(text[end:], "://"):
 			valueEnd = f.urlPassword(end + len("://"))
+		case start > 0 && text[start-1] == '@' && hasAnyPrefix(text[start:], "tcp(", "unix("):
+			f.dsnPassword(start - 1)
+		case strings.EqualFold(text[start:end], "identified"):
+			valueEnd = f.sqlPassword(end)
 		default:
 			if n := nameOf(text[start:end]); n != plain {
 				valueEnd = f.named(n, start, end)

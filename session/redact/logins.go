@@ -29,6 +29,28 @@ func (f *finder) urlPassword(at int) int {
 	return f.take(value{Span: Span{start, end}}, !port && strings.HasPrefix(text[end:], "@"))
 }
 
+// dsnPassword finds the password of user:password@tcp(host), given the offset of the "@".
+func (f *finder) dsnPassword(end int) {
+	before := f.text[max(end-reread, 0):end]
+	if _, password, ok := strings.Cut(before[amongChars.skipBack(before, len(before)):], ":"); ok {
+		f.take(value{Span: Span{end - len(password), end}}, true)
+	}
+}
+
+// sqlPassword finds the password of IDENTIFIED [WITH plugin] BY 'password', from the first word's end.
+func (f *finder) sqlPassword(at int) int {
+	for range 3 {
+		start := blanks.skip(f.text, at)
+		end := identChars.skip(f.text, start)
+		if strings.EqualFold(f.text[start:end], "by") {
+			v := f.valueAt(blanks.skip(f.text, end), amongChars)
+			return f.take(v, v.quoted)
+		}
+		at = end
+	}
+	return 0
+}
+
 // credentials finds the secret of an Authorization header whose value starts at an offset.
 func (f *finder) credentials(at int) int {
 	v := f.valueAt(at, amongChars)

@@ -48,7 +48,23 @@ var (
 	openNames = wordSet("nopasswd proxy_pass fastcgi_pass uwsgi_pass scgi_pass grpc_pass memcached_pass ssh_askpass")
 )
 
+// stages may end the name of a secret of which there are several.
+var stages = wordSet("PROD PRODUCTION STAGING DEV TEST LIVE OLD NEW")
+
+// unnumbered returns a variable's name without the number or the stage that it ends in.
+func unnumbered(word string) string {
+	stem := word[:numeralChars.skipBack(word, len(word))]
+	if at := upperChars.skipBack(stem, len(stem)); at > 0 && stem[at-1] == '_' && stages[stem[at:]] {
+		stem = stem[:at]
+	}
+	if stem = strings.TrimSuffix(stem, "_"); stem != "" && upperChars[stem[len(stem)-1]] {
+		return stem
+	}
+	return word
+}
+
 func nameOf(word string) name {
+	word = unnumbered(word)
 	if len(word) < 3 || !lastPairs[word[len(word)-2]&31][word[len(word)-1]&31] {
 		return plain
 	}

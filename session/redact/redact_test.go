@@ -44,6 +44,10 @@ var secrets = []string{
 	"tool --password «abc» --verbose", "tool --token=«abc»", "tool --api-key «a1b2c3d4»", "mysql -u root -p«abc» shop", "mysqldump -p'«a b»' shop",
 	"sshpass -p «abc» ssh -p 22 h", "curl -u me:«abc» https://x.example", "redis-cli -a «abc» ping", "requirepass «foobared»",
 	"machine x login me password «a1b2c3d4»", "ALTER ROLE app PASSWORD '«abc»';",
+	"  POSTGRES_PASSWORD: «my_password»", "  password: «password»", "db_password=«my_pass»", "db_password=«abc(def»", "DB_PASSWORD='«$ecret»'", `DB_PASSWORD='«a'\''bcd»'`,
+	"db_password: «correct horse battery» # old", "  password: >-\n    «one two»\n    «three»\n  user: me", "- api_token: |\r\n    «abc»\r\n  user: me",
+	"DB_PASSWORD2=«abc»", "API_KEY_2=«abc»", "DB_PASSWORD_PROD=«abc»", "set -gx API_TOKEN «abc»", "ENV API_TOKEN «abc»", "  fastcgi_param DB_PASSWORD «abc»;",
+	"CREATE USER a IDENTIFIED BY '«abc»';", "alter user a identified with mysql_native_password by '«a b»'", "DSN=app:«p@ss:w»@tcp(db:3306)/shop",
 	"«ghp_" + noise + "»", "token is «github_pat_11A_" + noise + "».", "https://«ghp_" + noise + "»@github.com/a/b", `"a\n«glpat-` + noise + `»"`,
 	"id «AKIA" + "ABCDEFGH23456789» used", "«xoxb-" + "1234-5678-" + noise + "»", "«sk-" + "ant-api03-" + noise + "»", "«sk_live_" + noise + "»",
 	"«AIza" + noise + "»", "«npm_" + noise + "»", "jwt «eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0." + noise + "».",
@@ -66,6 +70,9 @@ var harmless = []string{
 	`secret "db-1" deleted`, "kubectl get secret shop-db-v2", "  --password string   the password", "psql --no-password shop", "docker login --password-stdin",
 	"id = Column(primary_key=True)", "token = next(tokens)", "\ts.peekToken = tok", "AF_KEY = 0xf", "self.password = password", "connect(password=password)", "if token == other {",
 	"def login(password: str):", "api_key = os.environ['API_KEY']", "const API_KEY = process.env.API_KEY;", "sorted(a, sort_key=name)",
+	"  password: db_password,", "  password: var.db_password", "    password=db_password", "db_password=read_password()", "A_TOKEN='$TOKEN'",
+	"db_password: str = None", "db_password: The password to log in with.", "password: authentication failed", "set the API_TOKEN first", "ENV API_TOKEN $TOKEN",
+	"MAX_TOKENS_2=4096", "PUBLIC_KEY_OLD=abc123def", "a user identified by name", "app@tcp(db:3306)/shop",
 	"proxy_pass http://127.0.0.1:8080;", "--- PASS: TestLogin2 (0.01s)", "Authorization: Bearer $TOKEN", "authorization: failed",
 	"https://example.com:8443/a@b", "ssh://git@example.com:22/r", "http://[::1]:80/", "postgres://app:${PW}@db/x", "https://registry.example/@scope/pkg",
 	"mkdir -p a1b2c3", "mysql -p shop", "find /var/lib/mysql -print", "docker run --name mysql -p3306:3306 x", "curl -u me https://x.example",
@@ -162,7 +169,7 @@ func TestWrappingChangesNothing(t *testing.T) {
 
 var fragments = rapid.SampledFrom([]string{
 	"A_TOKEN", "password", "x_key", "Authorization", "Bearer", "Cookie", "name", "value", "=", ":", ": ", " ", "\n", "\r\n", `"`, "'", `\`, `\n`, ",", ";",
-	"<", ">", "#", "$", "%", "(", "@", "/", "-", "abc", "a1b2c3d4", "é", "\xff", "x://", "mysql -p", "curl -u ", "--", "ghp_" + noise, "[REDACTED:0123abcd]",
+	"<", ">", "#", "$", "%", "(", "@", "/", "-", "abc", "a1b2c3d4", "é", "\xff", "x://", "mysql -p", "@tcp(", "|", "ENV ", "identified by ", "db_password", "curl -u ", "--", "ghp_" + noise, "[REDACTED:0123abcd]",
 	begin, end, noise + noise[:27] + "\n",
 })
 
@@ -203,6 +210,7 @@ func BenchmarkText(b *testing.B) {
 		{"hostile headers", megabyte("cookie: ")},
 		{"hostile URLs", megabyte("a://b:/")},
 		{"hostile options", megabyte(" -p")},
+		{"hostile logins", megabyte("a:$A@tcp(")},
 		{"hostile dashes", megabyte("-")},
 		{"hostile markers", megabyte(end + "\n" + noise + "\n")},
 	} {

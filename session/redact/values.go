@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 const (
 	// longestValue bounds how far one value is read.
@@ -8,6 +11,8 @@ const (
 	// reread is how much of the end of a value that is no secret is searched for further names. With
 	// no bound, a line of names would take time in the square of its length.
 	reread = 256
+	// shellQuote is how a shell writes a single quote between single quotes.
+	shellQuote = `'\''`
 )
 
 var (
@@ -41,6 +46,10 @@ func (f *finder) valueAt(at int, chars *charset) value {
 		start := at + len(quote)
 		end := start
 		for ; end < len(text) && lineChars[text[end]]; end++ {
+			if quote == "'" && strings.HasPrefix(text[end:], shellQuote) {
+				end += len(shellQuote) - 1
+				continue
+			}
 			if strings.HasPrefix(text[end:], quote) {
 				if blanks[text[start]] {
 					// It was the end of one string, and the start of the next.
@@ -172,7 +181,14 @@ func (f *finder) assigned(n name, start int, word string, at int) int {
 	if n == vague || n == cookie {
 		return f.take(v, generated(text))
 	}
-	return f.take(v, v.quoted || shouted(word) || !code(text) && text != word)
+	if v.quoted && f.text[at] == '\'' && shouted(word) && !shouted(text) && !strings.ContainsAny(text, "{(") && strings.HasPrefix(text, "$") {
+		// Single quotes expand nothing, so this is no variable.
+		f.add(v.Start, v.End)
+		return v.End
+	}
+	// An argument in code is indented, and a call ends in its bracket.
+	setting := (start == 0 || before[start-1] == '\n') && f.closes(v.End) && !strings.ContainsAny(text, ")]")
+	return f.take(v, v.quoted || shouted(word) || setting || !code(text) && text != word)
 }
 
 // stated reads "name: value" and "name = value", which are as often prose or code as settings.
@@ -184,6 +200,11 @@ func (f *finder) stated(n name, start int, word string, at int) int {
 	alone := f.leads(start) && f.closes(v.End) && !strings.ContainsAny(f.text[max(v.End-1, at):v.End], ",;")
 	if !alone {
 		v = f.valueAt(at, amongChars)
+	}
+	if (n == password || n == secret) && !v.quoted && f.leads(start) && f.text[blanks.skipBack(f.text, at)-1] == ':' {
+		if end, found := f.yamlValue(n, Span{start, start + len(word)}, v); found {
+			return end
+		}
 	}
 	text := f.at(v.Span)
 	switch {
@@ -213,6 +234,8 @@ func (f *finder) spaced(n name, word string, at int) int {
 	text := f.at(v.Span)
 	switch {
 	case strings.HasPrefix(text, "-"):
+	case n != vague && shouted(word) && setsVariable(f.text[:at-len(word)-1]):
+		return f.take(v, true)
 	case strings.EqualFold(word, "bearer"):
 		return f.take(v, len(text) >= 16 && generated(text))
 	case n == password && word != "passwd" && word != "chpasswd":
@@ -222,6 +245,15 @@ func (f *finder) spaced(n name, word string, at int) int {
 		return f.take(v, generated(text))
 	}
 	return at
+}
+
+// setsVariable reports whether text ends in a directive that takes a name and a value with no "=".
+func setsVariable(before string) bool {
+	directives := []string{"ENV ", "setenv ", "SetEnv ", "fastcgi_param ", "uwsgi_param ", "set -x ", "set -gx ", "set -Ux "}
+	return slices.ContainsFunc(directives, func(d string) bool {
+		rest, ok := strings.CutSuffix(before, d)
+		return ok && (rest == "" || !wordChars[rest[len(rest)-1]])
+	})
 }
 
 // paired reads the "name: X_TOKEN" and "value: v" of a container's environment, in YAML or JSON.
