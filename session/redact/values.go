@@ -160,23 +160,7 @@ func (f *finder) assigned(n name, start int, word string, at int) int {
 	if n == authorization {
 		return f.credentials(at)
 	}
-	v := f.valueAt(at, aloneChars)
-	before := f.text[:start]
-	switch {
-	case hasSuffixFold(before, "?") || hasSuffixFold(before, "&"):
-		v = f.valueAt(at, queryChars)
-	case hasSuffixFold(before, `"`) || hasSuffixFold(before, "'"):
-		if strings.HasPrefix(f.text[at:], before[start-1:]) {
-			return at
-		}
-		v = f.valueAt(at, amongChars)
-		// All of "NAME=a;b" is one value, as in docker's -e and its list of the environment.
-		if whole := f.valueAt(start-1, amongChars); whole.quoted && shouted(word) && !strings.ContainsAny(f.at(whole.Span), ` \`) {
-			v.End = max(v.End, whole.End)
-		}
-	case !f.leads(start) || !f.closes(v.End) || strings.HasSuffix(f.at(v.Span), ";") || !shouted(word) && strings.HasSuffix(f.at(v.Span), ","):
-		v = f.valueAt(at, amongChars)
-	}
+	v := f.assignedValue(start, word, at)
 	text := f.at(v.Span)
 	if n == vague || n == cookie {
 		return f.take(v, generated(text))
@@ -187,8 +171,30 @@ func (f *finder) assigned(n name, start int, word string, at int) int {
 		return v.End
 	}
 	// An argument in code is indented, and a call ends in its bracket.
-	setting := (start == 0 || before[start-1] == '\n') && f.closes(v.End) && !strings.ContainsAny(text, ")]")
+	setting := (start == 0 || f.text[start-1] == '\n') && f.closes(v.End) && !strings.ContainsAny(text, ")]")
 	return f.take(v, v.quoted || shouted(word) || setting || !code(text) && text != word)
+}
+
+// assignedValue reads the value of NAME=value, as far as what surrounds the name lets it reach.
+func (f *finder) assignedValue(start int, word string, at int) value {
+	v := f.valueAt(at, aloneChars)
+	before := f.text[:start]
+	switch {
+	case hasSuffixFold(before, "?") || hasSuffixFold(before, "&"):
+		v = f.valueAt(at, queryChars)
+	case hasSuffixFold(before, `"`) || hasSuffixFold(before, "'"):
+		if strings.HasPrefix(f.text[at:], before[start-1:]) {
+			return value{Span: Span{at, at}}
+		}
+		v = f.valueAt(at, amongChars)
+		// All of "NAME=a;b" is one value, as in docker's -e and its list of the environment.
+		if whole := f.valueAt(start-1, amongChars); whole.quoted && shouted(word) && !strings.ContainsAny(f.at(whole.Span), ` \`) {
+			v.End = max(v.End, whole.End)
+		}
+	case !f.leads(start) || !f.closes(v.End) || strings.HasSuffix(f.at(v.Span), ";") || !shouted(word) && strings.HasSuffix(f.at(v.Span), ","):
+		v = f.valueAt(at, amongChars)
+	}
+	return v
 }
 
 // stated reads "name: value" and "name = value", which are as often prose or code as settings.
@@ -201,10 +207,8 @@ func (f *finder) stated(n name, start int, word string, at int) int {
 	if !alone {
 		v = f.valueAt(at, amongChars)
 	}
-	if (n == password || n == secret) && !v.quoted && f.leads(start) && f.text[blanks.skipBack(f.text, at)-1] == ':' {
-		if end, found := f.yamlValue(n, Span{start, start + len(word)}, v); found {
-			return end
-		}
+	if end, found := f.yamlValue(n, Span{start, start + len(word)}, v); found {
+		return end
 	}
 	text := f.at(v.Span)
 	switch {

@@ -11,6 +11,9 @@ var (
 // yamlValue finds the values that only YAML writes without quotes: a block, several words, or one
 // that would be a variable in code. v is the value's first word.
 func (f *finder) yamlValue(n name, key Span, v value) (end int, found bool) {
+	if n != password && n != secret || v.quoted || !f.leads(key.Start) || f.text[blanks.skipBack(f.text, v.Start)-1] != ':' {
+		return 0, false
+	}
 	if first := aloneChars.skip(f.window(v.Start), v.Start); blockMarks[f.text[v.Start:first]] && f.closes(first) {
 		indent := key.Start - indentChars.skipBack(f.text, key.Start)
 		return f.block(f.lineAt(first).End, indent), true

@@ -79,7 +79,8 @@ func (s *Screen) Input() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t := s.term
-	rows, start := t.rows, t.past.next+1
+	var rows []*row
+	start := t.past.next + 1
 	switch at := t.input; {
 	case at.row == nil && at.line >= t.past.oldest():
 		rows, start = t.main(), at.line
