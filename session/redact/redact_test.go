@@ -71,7 +71,7 @@ var harmless = []string{
 	"id = Column(primary_key=True)", "token = next(tokens)", "\ts.peekToken = tok", "AF_KEY = 0xf", "self.password = password", "connect(password=password)", "if token == other {",
 	"def login(password: str):", "api_key = os.environ['API_KEY']", "const API_KEY = process.env.API_KEY;", "sorted(a, sort_key=name)",
 	"  password: db_password,", "  password: var.db_password", "    password=db_password", "db_password=read_password()", "A_TOKEN='$TOKEN'",
-	"db_password: str = None", "db_password: The password to log in with.", "password: authentication failed", "set the API_TOKEN first", "ENV API_TOKEN $TOKEN",
+	"db_password: str = None", "db_password: # not set", "db_password: The password to log in with.", "password: authentication failed", "set the API_TOKEN first", "ENV API_TOKEN $TOKEN",
 	"MAX_TOKENS_2=4096", "PUBLIC_KEY_OLD=abc123def", "a user identified by name", "app@tcp(db:3306)/shop",
 	"proxy_pass http://127.0.0.1:8080;", "--- PASS: TestLogin2 (0.01s)", "Authorization: Bearer $TOKEN", "authorization: failed",
 	"https://example.com:8443/a@b", "ssh://git@example.com:22/r", "http://[::1]:80/", "postgres://app:${PW}@db/x", "https://registry.example/@scope/pkg",

@@ -24,7 +24,7 @@ func (f *finder) yamlValue(n name, key Span, v value) (end int, found bool) {
 		}
 		return f.take(v, true), true
 	}
-	v.End = blanks.skipBack(f.text, phraseChars.skip(f.window(v.Start), v.Start))
+	v.End = max(blanks.skipBack(f.text, phraseChars.skip(f.window(v.Start), v.Start)), v.Start)
 	// A bare "password:" starts as many messages as settings.
 	if n != password || !strings.Contains(f.at(key), "_") || !f.closes(v.End) {
 		return 0, false
