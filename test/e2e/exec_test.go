@@ -147,7 +147,7 @@ func TestExecOutlastsItsWait(t *testing.T) {
 			s.agent.AwaitScreen(s.pane, "(?m)^one$")
 		}
 		s.run(t, "wait_for", func(t *testing.T) {
-			first := s.Agent("worker").For(t)
+			first := s.Agent("worker")
 			args := lab.Args{"session_id": s.pane, "command": "sh slow a", "max_wait_ms": 100}
 			first.Must("exec", args)
 			started(t, "a")

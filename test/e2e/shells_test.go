@@ -32,6 +32,7 @@ func inEveryShell(t *testing.T, config string, test func(*testing.T, *shared)) {
 func (s *shared) run(t *testing.T, name string, test func(*testing.T)) {
 	t.Helper()
 	t.Run(name, func(t *testing.T) {
+		s.For(t)
 		opened := s.agent.For(t).Must("connect", lab.Args{"host": s.host})
 		wantEqual(t, "in tmux", opened.TmuxSession != nil, s.host == lab.Tmux)
 		s.pane = opened.SessionID
@@ -67,7 +68,6 @@ func (s *shared) operate(t *testing.T) *lab.Terminal {
 	t.Helper()
 	lab.Eventually(t, "earlier panes to close", func() bool { return len(s.Status().Panes) == 1 })
 	term := s.Attach(s.host)
-	t.Cleanup(term.Close)
 	term.Await("1 " + s.host)
 	return term
 }

@@ -92,6 +92,14 @@ func shortTempDir(t testing.TB) string {
 	return dir
 }
 
+// For returns the lab, with its failures going to a subtest until that ends.
+func (l *Lab) For(t testing.TB) *Lab {
+	previous := l.t
+	l.t = t
+	t.Cleanup(func() { l.t = previous })
+	return l
+}
+
 // Configure replaces config.toml.
 func (l *Lab) Configure(config string) {
 	l.t.Helper()

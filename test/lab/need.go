@@ -17,9 +17,22 @@ func Need(t testing.TB, program string) string {
 			return path
 		}
 	}
-	if os.Getenv("TANDEM_TEST_STRICT") != "" {
-		t.Fatalf("%s is not installed", program)
-	}
-	t.Skipf("%s is not installed; `make test` installs it", program)
+	missing(t, program)
 	return ""
+}
+
+// NeedFile is Need for something that `make test` puts in the checkout.
+func NeedFile(t testing.TB, path string) {
+	t.Helper()
+	if _, err := os.Stat(path); err != nil {
+		missing(t, path)
+	}
+}
+
+func missing(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("TANDEM_TEST_STRICT") != "" {
+		t.Fatalf("%s is not installed", what)
+	}
+	t.Skipf("%s is not installed; `make test` installs it", what)
 }

@@ -1,0 +1,32 @@
+// Drives `tandem mcp` with the official TypeScript SDK, and prints what it saw.
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
+
+const [command, host] = process.argv.slice(2);
+const client = new Client({ name: "sdk", version: "1" });
+client.onerror = (error) => console.log("error", error.message);
+await client.connect(new StdioClientTransport({ command, args: ["mcp"] }));
+await client.listTools();
+console.log("server", client.getServerVersion().name);
+
+const call = async (name, args, options) => (await client.callTool({ name, arguments: args }, undefined, options)).structuredContent;
+const { session_id } = await call("connect", { host });
+let result = await call("exec", { session_id, command: "echo hi; (exit 3)" });
+console.log("exec", result.exit_code, JSON.stringify(result.output));
+console.log("failure", (await call("exec", { session_id: "none", command: "true" })).code);
+
+// The call is given up at its first progress notification.
+const slow = { session_id, command: "echo once >> log; until [ -e go ]; do sleep 0.05; done; cat log", max_wait_ms: 50000 };
+const abort = new AbortController();
+await call("exec", slow, { signal: abort.signal, onprogress: () => abort.abort() }).catch(() => console.log("cancelled"));
+const other = await call("connect", { host });
+await call("exec", { session_id: other.session_id, command: "touch go" });
+result = await call("exec", slow);
+console.log("retry", result.exit_code, JSON.stringify(result.output));
+
+const changed = new Promise((resolve) => client.setNotificationHandler(ToolListChangedNotificationSchema, resolve));
+await call("tools_config", { action: "disable", tool: "ask_operator" });
+await changed;
+console.log("list changed");
+await client.close();
