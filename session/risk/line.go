@@ -1,15 +1,128 @@
 package risk
 
-// Line judges a whole command or script.
-func Line(text string, _ Context) Judgement {
-	return Judgement{Class: Risky, Parts: []Part{{Text: text, End: len(text), Line: 1, Class: Risky, Reason: "cannot be read", Rule: "unreadable"}}}
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"tandem/session/risk/grammar"
+	"tandem/session/risk/paths"
+	"tandem/session/risk/program"
+	"tandem/session/risk/verdict"
+)
+
+// The limits past which a text is risky whatever it holds.
+const (
+	MaxBytes    = 64 << 10
+	MaxDepth    = 32   // of blocks, substitutions, wrappers and shells inside each other
+	MaxCommands = 4000 // a loop over known words counts once for each
+)
+
+// Line judges a whole command or script. One that is unfinished is risky.
+func Line(text string, ctx Context) Judgement {
+	return judge(text, ctx, func(w walker, at scope) {
+		if w.top(text, at, ctx.History); w.incomplete {
+			w.noteAll(verdict.Unfinished)
+		}
+	}).judgement()
 }
 
-// Entered judges text typed at a prompt when Enter is pressed.
-func Entered(text string, ctx Context) Judgement { return Line(text, ctx) }
+// Entered judges text typed at a prompt when Enter is pressed. Unfinished text is judged by the
+// commands that it holds so far, and must be judged again with the rest.
+func Entered(text string, ctx Context) Judgement {
+	return judge(text, ctx, func(w walker, at scope) { w.top(text, at, ctx.History) }).judgement()
+}
 
-// Identify says what reads the keys while command runs.
-func Identify(command, _ string, _ Context) Foreground { return Foreground{Program: command} }
+// record is what has been found in one text.
+type record struct {
+	text       string
+	parts      []*Part
+	byPlace    map[place]*Part
+	incomplete bool
+	work       int
+	functions  map[string]function
+	files      map[string]program.Stream // what the text itself has put in files, by path
+	foreground Foreground
+}
 
-// Keys judges keys about to be submitted to a running program.
-func Keys(_ Foreground, in Typing, ctx Context) Judgement { return Line(in.Line, ctx) }
+// place tells one part from another.
+type place struct {
+	start, end int
+	text       string
+}
+
+func judge(text string, ctx Context, walk func(walker, scope)) (r *record) {
+	r = &record{text: text, byPlace: map[place]*Part{}, functions: map[string]function{}, files: map[string]program.Stream{}}
+	w := walker{record: r, dialect: grammar.Dialect(ctx.Dialect), home: paths.Escape(cmp.Or(ctx.Home, paths.SomeHome))}
+	defer func() {
+		// Text from an agent must never bring the hub down, and with it every pane.
+		if recover() != nil {
+			r.noteAll(verdict.Fault)
+		}
+	}()
+	walk(w, scope{dir: paths.Escape(ctx.Dir)})
+	return r
+}
+
+// top judges the text that was handed in, as a shell would read it.
+func (w walker) top(text string, at scope, history bool) {
+	if len(text) > MaxBytes {
+		w.noteAll(verdict.TooLarge)
+		text = text[:strings.LastIndexAny(text[:MaxBytes], ";\n")+1]
+	}
+	if strings.Count(text, "\r") > strings.Count(text, "\r\n") {
+		// A terminal takes a carriage return for Enter, and a script for a letter.
+		w.source(strings.ReplaceAll(text, "\r", "_"), at, program.Stream{})
+	}
+	script, _, _ := w.source(strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n\n"), "\r", "\n"), at, program.Stream{})
+	w.incomplete = script.Incomplete && len(w.text) <= MaxBytes
+	if !history {
+		return
+	}
+	if start := script.Recalls(); start >= 0 {
+		end := start + strings.IndexAny(text[start:]+" ", " \t\n")
+		raise(w.part(place{start, end, text[start:end]}), verdict.History)
+	}
+}
+
+func (r *record) part(at place) *Part {
+	p := r.byPlace[at]
+	if p == nil {
+		p = &Part{Text: at.text, Start: at.start, End: at.end, Reason: verdict.Looks.Reason, Rule: verdict.Looks.Rule, Simple: true}
+		r.byPlace[at], r.parts = p, append(r.parts, p)
+	}
+	return p
+}
+
+// noteAll gives a verdict on the text as a whole.
+func (r *record) noteAll(v verdict.Verdict) {
+	p := r.part(place{0, len(r.text), r.text})
+	p.Simple = false
+	raise(p, v)
+}
+
+// vague are the reasons that give way to any other of their class.
+var vague = []string{verdict.Unlisted.Rule, verdict.Changes.Rule, verdict.Destructive.Rule, verdict.Dynamic.Rule}
+
+func raise(p *Part, v verdict.Verdict) {
+	class := Class(v.Class)
+	if class > p.Class || class == p.Class && class > Read && (v == verdict.Gate || slices.Contains(vague, p.Rule) && !slices.Contains(vague, v.Rule)) {
+		p.Class, p.Reason, p.Rule = class, v.Reason, v.Rule
+	}
+	switch v {
+	case verdict.Dynamic, verdict.Download, verdict.History, verdict.Unparsed, verdict.TooLarge, verdict.Gate:
+		p.Simple = false
+	}
+}
+
+func (r *record) judgement() Judgement {
+	j := Judgement{Incomplete: r.incomplete, Parts: make([]Part, len(r.parts))}
+	slices.SortStableFunc(r.parts, func(a, b *Part) int { return a.Start - b.Start })
+	line, counted := 1, 0
+	for i, p := range r.parts {
+		line, counted = line+strings.Count(r.text[counted:p.Start], "\n"), p.Start
+		p.Line, j.Class = line, max(j.Class, p.Class)
+		j.Parts[i] = *p
+	}
+	return j
+}

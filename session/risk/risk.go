@@ -106,6 +106,7 @@ const (
 type Foreground struct {
 	Kind    Kind
 	Program string
+	File    string // what an editor has open, if that is known
 }
 
 // Typing is what agents have typed into a running program.

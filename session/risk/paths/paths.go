@@ -43,7 +43,17 @@ type Place struct{ Dir, Home string }
 var escaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)
 
 // Escape turns a file's name into the glob that matches only it.
-func Escape(name string) string { return escaper.Replace(name) }
+func Escape(name string) string {
+	if !strings.ContainsAny(name, `\*?[`) {
+		return name
+	}
+	return escaper.Replace(name)
+}
+
+var unescaper = strings.NewReplacer(`\\`, `\`, `\`, ``)
+
+// Unescape undoes Escape.
+func Unescape(p string) string { return unescaper.Replace(p) }
 
 // IsGlob reports whether p holds a live metacharacter.
 func IsGlob(p string) bool {
@@ -74,11 +84,14 @@ func (at Place) Resolve(p string) string {
 func (at Place) Judge(p string, access Access) verdict.Verdict {
 	full := unalias(at.Resolve(p))
 	v := at.judge(full, access, path.IsAbs(p))
-	if hasElement(full, ".tandem") {
+	if IsGate(full) {
 		return verdict.Gate.Worse(v)
 	}
 	return v
 }
+
+// IsGate reports whether p leads through Tandem's own folder.
+func IsGate(p string) bool { return hasElement(p, ".tandem") }
 
 func (at Place) judge(p string, access Access, named bool) verdict.Verdict {
 	switch access {
@@ -106,7 +119,7 @@ func (at Place) deleting(p string, access Access, named bool) verdict.Verdict {
 	switch {
 	case home && !named:
 		// "rm -rf *" at home may well be meant.
-	case (access == DeleteTree || everything) && isVital(p), access == DeleteTree && home:
+	case (access == DeleteTree || everything) && IsVital(p), access == DeleteTree && home:
 		return verdict.WipesSystem
 	case access == Delete && isScratch(p) && !IsGlob(p) && !verdict.HasHole(p):
 		return verdict.Writes
@@ -115,7 +128,7 @@ func (at Place) deleting(p string, access Access, named bool) verdict.Verdict {
 }
 
 func (at Place) uprooting(p string, access Access) verdict.Verdict {
-	vital := isVital(p) && !within(p, at.Home)
+	vital := IsVital(p) && !within(p, at.Home)
 	switch {
 	case vital && access == Move:
 		return verdict.WipesSystem

@@ -57,7 +57,8 @@ func unalias(p string) string {
 	return p
 }
 
-func isVital(p string) bool {
+// IsVital reports whether p is, or is everything in, a folder that the machine cannot do without.
+func IsVital(p string) bool {
 	for strings.HasSuffix(p, "/*") || strings.HasSuffix(p, "/**") {
 		p = path.Dir(p)
 	}
@@ -69,7 +70,7 @@ func isVital(p string) bool {
 }
 
 func (at Place) isSystem(p string) bool {
-	if withinAny(p, workFolders) || !isVital(at.Home) && within(p, at.Home) {
+	if withinAny(p, workFolders) || !IsVital(at.Home) && within(p, at.Home) {
 		return false
 	}
 	if p == "/" || p == "/var" || withinAny(p, systemFolders) {

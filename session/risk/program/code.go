@@ -1,7 +1,9 @@
 package program
 
 import (
+	"path"
 	"slices"
+	"strings"
 
 	"tandem/session/risk/inline"
 	"tandem/session/risk/paths"
@@ -21,6 +23,7 @@ var languages = map[string]language{
 	"ruby":   {inline.Ruby, []string{"-e"}},
 	"node":   {inline.JavaScript, []string{"-e", "-p", "-pe", "--eval", "--print"}},
 	"php":    {inline.PHP, []string{"-r", "-R", "-B", "-E"}},
+	"rails":  {inline.Ruby, nil},
 	"lua":    {inline.Lua, []string{"-e"}},
 }
 
@@ -34,6 +37,22 @@ func Family(name string) string {
 
 // LanguageOf returns the language that an interpreter reads, or nil.
 func LanguageOf(name string) *inline.Language { return languages[Family(name)].Language }
+
+// RunScript judges the text of a script that the named program runs, or that runs by itself.
+func RunScript(runner, text string, sh Shell) {
+	if first, _, _ := strings.Cut(text, "\n"); strings.HasPrefix(first, "#!") && !IsKnown(runner) {
+		for word := range strings.FieldsSeq(first) {
+			if name := path.Base(word); IsKnown(name) {
+				runner = name
+			}
+		}
+	}
+	if language := LanguageOf(runner); language != nil {
+		Apply(language.Judge(text), sh)
+	} else if !IsKnown(runner) || Family(runner) == "sh" {
+		sh.Eval(Literal(text), runner == "fish")
+	}
+}
 
 func interpreter(c *call) {
 	lang := languages[c.spec.name]

@@ -32,7 +32,9 @@ var effects = map[string]func(*call, []Arg){
 	"runs-input":      func(c *call, _ []Arg) { c.readsScript(false) },
 	"runs-sql":        func(c *call, args []Arg) { c.sql(args) },
 	"chdir":           func(c *call, args []Arg) { c.Chdir(args[len(args)-1]) },
-	"lists":           func(c *call, args []Arg) { c.Pipes().Out.Names = args },
+	"lists":           lists,
+	"filters":         filters,
+	"locates":         locates,
 	"exposes":         func(c *call, _ []Arg) { c.Pipes().Out.Taint |= Confidential },
 	"downloads":       func(c *call, _ []Arg) { c.Pipes().Out.Taint |= Downloaded },
 	"sets-up":         func(c *call, _ []Arg) { c.Pipes().Out.Source = Setup },
@@ -52,6 +54,28 @@ var handlers = map[string]func(*call){
 	"find": find, "fd": fd, "echo": echo, "printf": printf, "cat": cat, "grep": grep, "sed": sed, "awk": awk, "editor": editor,
 	"copy": copying, "transfer": transfer, "tar": tar, "dd": dd, "chmod": chmod, "curl": curl, "wget": wget,
 	"interpreter": interpreter, "sql": sqlShell, "redis": redis, "mongo": mongo, "git-config": gitConfig, "ansible": ansible,
+}
+
+// lists notes the files that a program prints the names of: the matches of a glob, or a folder's entries.
+func lists(c *call, args []Arg) {
+	for _, arg := range args {
+		if !paths.IsGlob(arg.Glob) || paths.IsVital(arg.Glob) {
+			arg = arg.child(verdict.Hole)
+		}
+		c.Pipes().Out.Names = append(c.Pipes().Out.Names, arg)
+	}
+}
+
+// filters notes that a program prints some of its input's lines.
+func filters(c *call, _ []Arg) {
+	if pipes := c.Pipes(); pipes.In.Source == Pipe && pipes.Out.Names == nil {
+		pipes.Out.Names = pipes.In.Names
+	}
+}
+
+// locates notes that a program prints where another is installed.
+func locates(c *call, args []Arg) {
+	c.Pipes().Out.Names = []Arg{Literal(verdict.Hole + "/bin").child(args[0].Glob)}
 }
 
 func touching(access paths.Access) func(*call, []Arg) {

@@ -20,6 +20,7 @@ const (
 	Downloaded Taint = 1 << iota
 	Confidential
 	Computed // from a variable or a command's output
+	Settings // printed by a program for a shell to run
 )
 
 // Arg is one argument after the shell's expansions. Text and Glob may hold verdict.Hole.
@@ -96,7 +97,10 @@ type Stream struct {
 }
 
 // Pipes is the input and output of the command being judged.
-type Pipes struct{ In, Out Stream }
+type Pipes struct {
+	In, Out Stream
+	Obeyed  bool // the input says what the command does
+}
 
 // Where is the place in which a program runs its command.
 type Where int
@@ -173,6 +177,9 @@ func Judge(argv []Arg, sh Shell) {
 	}
 	parse(s, name, argv[1:], sh).judge()
 }
+
+// IsKnown reports whether a table describes the program.
+func IsKnown(name string) bool { return lookup(name) != nil }
 
 // Spellings returns the known programs that a globbed name may stand for.
 func Spellings(name Arg) []string {

@@ -48,6 +48,7 @@ func (c *call) readsScript(fish bool) {
 func (c *call) readsCode(kind Kind, run func(Arg)) {
 	pipes := c.Pipes()
 	in := pipes.In
+	pipes.Obeyed = in.Source != Terminal
 	switch in.Source {
 	case Terminal:
 		c.Note(verdict.Changes)
@@ -62,6 +63,8 @@ func (c *call) readsCode(kind Kind, run func(Arg)) {
 		pipes.In = Stream{Source: Pipe}
 		run(text)
 		pipes.In = in
+	case Setup:
+		c.Note(verdict.Changes)
 	default:
 		c.Note(Unknowable(in.Taint))
 	}
@@ -151,6 +154,7 @@ func ssh(c *call) {
 // items returns what stands for the words that a program reads from its input.
 func (c *call) items() []Arg {
 	in := c.Pipes().In
+	c.Pipes().Obeyed = true
 	switch {
 	case in.Source == Known && !verdict.HasHole(in.Text):
 		var words []Arg

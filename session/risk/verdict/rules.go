@@ -45,6 +45,8 @@ var (
 	Dynamic        = rule(Risky, "dynamic", "runs text that cannot be known beforehand")
 	History        = rule(Risky, "history", "runs text from the shell's history")
 	Unparsed       = rule(Risky, "unparsed", "cannot be parsed")
+	Unfinished     = rule(Risky, "unfinished", "is unfinished: a quote, block or pipe is left open")
+	Fault          = rule(Risky, "fault", "could not be judged, through a fault in Tandem")
 	TooLarge       = rule(Risky, "limit", "is too long or too deeply nested to judge")
 	Gate           = rule(Risky, "gate", "reaches Tandem's own files, hooks or panes")
 	Escape         = rule(Risky, "escape", "opens a shell inside another program")

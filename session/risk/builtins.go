@@ -1,0 +1,168 @@
+package risk
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"tandem/session/risk/grammar"
+	"tandem/session/risk/paths"
+	"tandem/session/risk/program"
+	"tandem/session/risk/verdict"
+)
+
+// builtin judges the commands that change the shell itself or hand it text, and reports whether
+// that is all there is to say. The tables have the others.
+func (c *command) builtin(name string, args []program.Arg) bool {
+	switch name {
+	case "cd", "chdir", "pushd", "popd":
+		c.changeDir(name, operands(args))
+	case "eval":
+		c.eval(args)
+	case "source", ".":
+		c.include(args)
+	case "alias", "abbr":
+		c.alias(args)
+	case "trap":
+		c.trap(args)
+	case "set":
+		c.set(args)
+	case ":", "true", "false":
+		c.pipes.Out = program.Stream{Source: program.Known}
+	case "pwd":
+		if c.scope.dir != "" {
+			c.pipes.Out.Names = c.lookup("PWD")
+		}
+	case "shift":
+		c.leaves(c.after[0].set(arguments, nil))
+	case "read", "mapfile", "readarray", "getopts", "unset":
+		c.forget(name, args)
+	case "printf":
+		if len(args) > 1 && args[0].Text == "-v" {
+			c.forget(name, args[1:2])
+		}
+		return false
+	default:
+		return false
+	}
+	return true
+}
+
+func operands(args []program.Arg) []program.Arg {
+	for len(args) > 0 && len(args[0].Text) > 1 && args[0].Text[0] == '-' {
+		args = args[1:]
+	}
+	return args
+}
+
+// leaves sets the scope for the commands that follow.
+func (c *command) leaves(after ...scope) {
+	if !c.wrapped {
+		c.after = after
+	}
+}
+
+func (c *command) changeDir(name string, args []program.Arg) {
+	after := c.after[0]
+	switch after.oldDir = c.scope.dir; {
+	case name == "popd", len(args) > 0 && args[0].Text == "-", name == "pushd" && len(args) == 0:
+		after.dir = c.scope.oldDir
+	case len(args) == 0:
+		after.dir = c.home
+	default:
+		after.dir = c.resolveDir(args[0])
+	}
+	c.leaves(after)
+}
+
+func (c *command) eval(args []program.Arg) {
+	if len(args) > 0 && args[0].Text == "--" {
+		args = args[1:]
+	}
+	text := program.Join(args)
+	if verdict.HasHole(text.Text) && text.Taint&program.Settings == 0 {
+		c.Note(program.Unknowable(text.Taint))
+	}
+	c.leaves(c.evaluate(c.nested(), text, c.scope)...)
+}
+
+func (c *command) include(args []program.Arg) {
+	file := program.Literal("/dev/stdin")
+	if len(args) > 0 && args[0].Text != "-" {
+		file = args[0]
+	}
+	c.name = "sh"
+	c.RunFile(file)
+}
+
+func (c *command) alias(args []program.Arg) {
+	if args = operands(args); c.dialect == grammar.Fish && len(args) > 1 {
+		c.keeps(program.Join(args[1:]))
+		return
+	}
+	for _, arg := range args {
+		if name, body, found := strings.Cut(arg.Text, "="); found {
+			if arg.Text = body; program.IsKnown(name) {
+				c.Note(verdict.Changes)
+			}
+			c.keeps(arg)
+		}
+	}
+}
+
+func (c *command) trap(args []program.Arg) {
+	if args = operands(args); len(args) < 2 {
+		return
+	}
+	if slices.ContainsFunc(args[1:], func(a program.Arg) bool { return strings.EqualFold(a.Text, "DEBUG") }) {
+		c.Note(verdict.Changes)
+	}
+	if args[0].Text != "-" {
+		c.keeps(args[0])
+	}
+}
+
+func (c *command) set(args []program.Arg) {
+	rest := operands(args)
+	flags := program.Join(args[:len(args)-len(rest)]).Text
+	switch {
+	case len(args) == 0:
+		c.pipes.Out.Taint |= program.Confidential
+	case len(rest) == 0:
+	case c.dialect != grammar.Fish && (strings.HasSuffix(flags, "o") || strings.HasPrefix(rest[0].Text, "+")):
+	case c.dialect != grammar.Fish:
+		c.leaves(c.after[0].set(arguments, rest))
+	case strings.ContainsAny(flags, "qS"):
+	case strings.ContainsAny(flags, "eap"), !syntax.ValidName(rest[0].Text):
+		name, _, _ := strings.Cut(rest[0].Text, "[")
+		c.weigh(name, program.Join(rest[1:]))
+		c.leaves(c.after[0].set(name, nil))
+	default:
+		c.weigh(rest[0].Text, program.Join(rest[1:]))
+		c.bind(rest[0].Text, rest[1:], strings.Contains(flags, "x"))
+		c.leaves(c.scope)
+	}
+}
+
+// forget makes the named variables unknown. One that is read from a list of files is such a file.
+func (c *command) forget(builtin string, args []program.Arg) {
+	in, after := c.pipes.In, c.after[0]
+	for _, arg := range args {
+		if !syntax.ValidName(arg.Text) {
+			continue
+		}
+		value := program.Arg{Text: verdict.Hole, Glob: verdict.Hole, IfEmpty: verdict.Hole, Taint: in.Taint | program.Computed}
+		if builtin == "unset" {
+			value = program.Arg{}
+		} else if n := len(in.Names); builtin == "read" && in.Source == program.Pipe && n > 0 && !paths.IsVital(in.Names[0].Glob) {
+			value = in.Names[0]
+		}
+		c.weigh(arg.Text, value)
+		after = after.set(arg.Text, []program.Arg{value})
+		if builtin == "unset" {
+			after = after.set(arg.Text, nil)
+		}
+	}
+	c.leaves(after)
+}

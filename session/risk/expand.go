@@ -1,0 +1,345 @@
+package risk
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+
+	"tandem/session/risk/grammar"
+	"tandem/session/risk/paths"
+	"tandem/session/risk/program"
+	"tandem/session/risk/verdict"
+)
+
+// expansion turns one word into arguments, as far as that can be done without running anything.
+type expansion struct {
+	*command
+	word       string // as written
+	unsplit    bool   // the word is a variable's value, which stays one
+	inDocument bool
+	done       []program.Arg
+	pieces     []program.Arg // of the argument being made
+	size       int
+}
+
+// maxWords bounds what the braces of one word may expand to.
+const maxWords = 256
+
+func (c *command) words(words []*syntax.Word) []program.Arg {
+	args := make([]program.Arg, 0, len(words))
+	for _, word := range words {
+		written := c.script.Written(int(word.Pos().Offset()), int(word.End().Offset()))
+		for _, each := range c.braces(word, written) {
+			e := expansion{command: c, word: written}
+			e.parts(each.Parts, false)
+			args = append(args, e.finish()...)
+		}
+	}
+	if !c.spend(len(args) / 16) {
+		return nil
+	}
+	return args
+}
+
+// whole expands a word that is not split.
+func (c *command) whole(word *syntax.Word) program.Arg {
+	if word == nil {
+		return program.Arg{}
+	}
+	e := expansion{command: c, unsplit: true, word: c.script.Written(int(word.Pos().Offset()), int(word.End().Offset()))}
+	e.parts(word.Parts, false)
+	if args := e.finish(); len(args) > 0 {
+		return args[0]
+	}
+	return program.Arg{}
+}
+
+func (c *command) braces(word *syntax.Word, written string) []*syntax.Word {
+	split := *word
+	if !strings.Contains(written, "{") || !syntax.SplitBraces(&split) {
+		return []*syntax.Word{word}
+	}
+	for i, part := range split.Parts {
+		// One number is judged like any other, so a hole stands for them all.
+		if b, ok := part.(*syntax.BraceExp); ok && b.Sequence && isLong(b) {
+			split.Parts[i] = &syntax.Lit{Value: verdict.Hole}
+		}
+	}
+	var words []*syntax.Word
+	for each, err := range expand.BracesSeq(nil, &split) {
+		if err != nil || len(words) == maxWords {
+			c.Note(verdict.TooLarge)
+			break
+		}
+		words = append(words, each)
+	}
+	return words
+}
+
+func isLong(sequence *syntax.BraceExp) bool {
+	from, err := strconv.ParseFloat(sequence.Elems[0].Lit(), 64)
+	to, _ := strconv.ParseFloat(sequence.Elems[1].Lit(), 64)
+	return err == nil && max(to-from, from-to) > 4
+}
+
+func (e *expansion) add(piece program.Arg) {
+	if e.size += len(piece.Text) + 1; e.size > 2*MaxBytes {
+		e.Note(verdict.TooLarge)
+		return
+	}
+	e.pieces = append(e.pieces, piece)
+}
+
+func (e *expansion) literal(text string) { e.glob(text, paths.Escape(text)) }
+
+func (e *expansion) glob(text, glob string) {
+	e.add(program.Arg{Text: text, Glob: glob, IfEmpty: glob})
+}
+
+func (e *expansion) hole(taint program.Taint) {
+	e.add(program.Arg{Text: verdict.Hole, Glob: verdict.Hole, IfEmpty: verdict.Hole, Taint: taint})
+}
+
+// cut ends the argument being made.
+func (e *expansion) cut() {
+	if len(e.pieces) == 0 {
+		return
+	}
+	arg := e.pieces[0]
+	if len(e.pieces) > 1 {
+		var text, glob, ifEmpty strings.Builder
+		arg.Vars = nil
+		for _, piece := range e.pieces {
+			text.WriteString(piece.Text)
+			glob.WriteString(piece.Glob)
+			ifEmpty.WriteString(piece.IfEmpty)
+			arg.Taint |= piece.Taint
+			for _, name := range piece.Vars {
+				if len(arg.Vars) < 8 && !slices.Contains(arg.Vars, name) {
+					arg.Vars = append(arg.Vars, name)
+				}
+			}
+		}
+		arg.Text, arg.Glob, arg.IfEmpty = text.String(), glob.String(), ifEmpty.String()
+	}
+	arg.Word = e.word
+	e.done, e.pieces = append(e.done, arg), e.pieces[:0]
+}
+
+func (e *expansion) finish() []program.Arg {
+	e.cut()
+	return e.done
+}
+
+func (e *expansion) parts(parts []syntax.WordPart, quoted bool) {
+	for i, part := range parts {
+		switch p := part.(type) {
+		case *syntax.Lit:
+			if quoted {
+				e.literal(e.unescapeQuoted(p.Value))
+			} else {
+				e.bare(p.Value, i == 0)
+			}
+		case *syntax.SglQuoted:
+			e.literal(singleQuoted(p))
+		case *syntax.DblQuoted:
+			if len(p.Parts) == 0 {
+				e.literal("")
+			}
+			e.parts(p.Parts, true)
+		case *syntax.ParamExp:
+			e.parameter(p, quoted)
+		case *syntax.CmdSubst:
+			e.output(e.substitute(p.Stmts, e.pipes.In), quoted)
+		case *syntax.ProcSubst:
+			e.literal(e.process(p))
+		case *syntax.ExtGlob:
+			e.qualifiers(p.Pattern.Value)
+			e.glob(verdict.Hole, "*")
+		default:
+			e.substitutions(part)
+			e.hole(0)
+		}
+	}
+}
+
+var (
+	inQuotes   = strings.NewReplacer("\\\n", "", `\\`, `\`, `\$`, `$`, "\\`", "`", `\"`, `"`)
+	inDocument = strings.NewReplacer("\\\n", "", `\\`, `\`, `\$`, `$`, "\\`", "`")
+	// tilde matches a home folder at the start of a word, or of the value in one like of=~/x.
+	tilde = regexp.MustCompile(`^(\w+=)?~([\w.+-]*)(/|$)`)
+	// runningGlob matches the places in a pattern where a command can hide.
+	runningGlob = regexp.MustCompile("\\$\\(|`|[<>]\\(|\\([^()|]*(e[^\\w\\s).|]|\\+\\w)")
+)
+
+func (e *expansion) unescapeQuoted(text string) string {
+	switch {
+	case !strings.Contains(text, `\`):
+		return text
+	case e.inDocument:
+		return inDocument.Replace(text)
+	}
+	return inQuotes.Replace(text)
+}
+
+func singleQuoted(p *syntax.SglQuoted) string {
+	if !p.Dollar {
+		return p.Value
+	}
+	text, _, err := expand.Format(&expand.Config{}, p.Value, nil)
+	if err != nil {
+		return verdict.Hole
+	}
+	text, _, _ = strings.Cut(text, "\x00")
+	return text
+}
+
+func (e *expansion) qualifiers(pattern string) {
+	if runningGlob.MatchString(pattern) {
+		e.Note(verdict.Dynamic)
+	}
+}
+
+// bare adds text that is outside quotes.
+func (e *expansion) bare(text string, first bool) {
+	if first && strings.Contains(text, "~") {
+		if match := tilde.FindStringSubmatch(text); match != nil {
+			e.literal(match[1])
+			e.folder(e.homeOf(match[2]))
+			text = text[len(match[0])-len(match[3]):]
+		}
+	}
+	if e.dialect == grammar.Zsh {
+		text = e.zshWord(text, first)
+	}
+	if !strings.Contains(text, `\`) && !e.unsplit {
+		if text != "" {
+			e.glob(text, text)
+		}
+		return
+	}
+	for {
+		plain, rest, escaped := strings.Cut(text, `\`)
+		if e.unsplit {
+			e.literal(plain)
+		} else {
+			e.glob(plain, plain)
+		}
+		if !escaped || rest == "" {
+			return
+		}
+		e.literal(strings.TrimSuffix(rest[:1], "\n"))
+		text = rest[1:]
+	}
+}
+
+// zshWord reads =name, the path of a program, and drops the qualifiers after a glob.
+func (e *expansion) zshWord(text string, first bool) string {
+	if first && !e.unsplit && len(text) > 1 && text[0] == '=' && text[1] != '=' && text[1] != '~' {
+		return "/usr/bin/" + text[1:]
+	}
+	if open := strings.IndexByte(text, '('); open >= 0 && !strings.Contains(text, `\(`) {
+		e.qualifiers(text)
+		e.add(program.Arg{Text: text[:open] + verdict.Hole, Glob: strings.TrimSuffix(text[:open], "*") + "*", IfEmpty: verdict.Hole})
+		return ""
+	}
+	return text
+}
+
+func (e *expansion) homeOf(user string) string {
+	switch user {
+	case "":
+		if set := e.scope.value("HOME"); len(set) == 1 {
+			return set[0].Glob
+		}
+		return e.home
+	case "+":
+		return e.scope.dir
+	case "-":
+		return e.scope.oldDir
+	case "root":
+		return "/root"
+	case path.Base(e.home):
+		return e.home
+	}
+	return paths.SomeHome + user
+}
+
+// folder adds an escaped path, which is empty when unknown.
+func (e *expansion) folder(escaped string) {
+	if escaped == "" {
+		e.hole(0)
+	} else {
+		e.glob(paths.Unescape(escaped), escaped)
+	}
+}
+
+// substitute judges the commands of a substitution and returns their output.
+func (c *command) substitute(stmts []*syntax.Stmt, in program.Stream) program.Stream {
+	c.part.Simple = false
+	_, out := c.deeper().list(stmts, []scope{c.scope}, in)
+	if len(stmts) == 1 && stmts[0].Cmd == nil {
+		// $(<file) gives the file's contents.
+		return unknownOutput
+	}
+	return out
+}
+
+// process judges <(…) or >(…), and returns the name of the file that stands for it.
+func (c *command) process(p *syntax.ProcSubst) string {
+	in := c.pipes.In
+	if p.Op == syntax.CmdOut {
+		in.Source = program.Pipe
+	}
+	name := "/dev/fd/" + strconv.Itoa(63+len(c.files))
+	c.files[name] = c.substitute(p.Stmts, in)
+	return name
+}
+
+// substitutions judges the commands inside syntax whose value does not matter.
+func (c *command) substitutions(node syntax.Node) {
+	syntax.Walk(node, func(inner syntax.Node) bool {
+		switch n := inner.(type) {
+		case *syntax.CmdSubst:
+			c.substitute(n.Stmts, c.pipes.In)
+			return false
+		case *syntax.ProcSubst:
+			c.process(n)
+			return false
+		case *syntax.ParamExp:
+			c.unusual(n)
+		case *syntax.SglQuoted:
+			// Arithmetic expands the subscript in a string.
+			if strings.Contains(n.Value, "[$(") || strings.Contains(n.Value, "[`") {
+				c.Note(verdict.Dynamic)
+			}
+		}
+		return true
+	})
+}
+
+func (e *expansion) output(out program.Stream, quoted bool) {
+	taint := out.Taint | program.Computed
+	switch {
+	case out.Source == program.Known:
+		text := program.Literal(strings.TrimRight(out.Text, "\n"))
+		text.Taint, text.IfEmpty = taint, text.Glob
+		e.values([]program.Arg{text}, quoted, e.dialect != grammar.Fish)
+	case out.Source == program.Setup:
+		e.hole(taint | program.Settings)
+	case out.Source == program.Pipe && len(out.Names) > 0:
+		names := slices.Clone(out.Names)
+		for i := range names {
+			names[i].Taint |= taint
+			names[i].IfEmpty = verdict.Hole
+		}
+		e.values(names, quoted, false)
+	default:
+		e.hole(taint)
+	}
+}

@@ -1,0 +1,73 @@
+package risk
+
+import (
+	"slices"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"tandem/session/risk/grammar"
+	"tandem/session/risk/program"
+	"tandem/session/risk/verdict"
+)
+
+// function is one that the judged text defines.
+type function struct {
+	body   *syntax.Stmt
+	script *grammar.Script
+}
+
+// arguments is the variable that holds $1, $2 and so on.
+const arguments = "@"
+
+// define judges a function by its body, since the line that calls it may show only its name.
+func (w walker) define(decl *syntax.FuncDecl, at scope) {
+	head := w.command(w.partOf(decl.Pos(), decl.Body.Pos()), at, program.Stream{})
+	for _, name := range append(slices.Clip(decl.Names), decl.Name) {
+		if name == nil {
+			continue
+		}
+		if head.guard(name.Value); name.Value == "fish_prompt" || program.IsKnown(name.Value) {
+			head.Note(verdict.Changes)
+		}
+		if forks(decl.Body, name.Value, false) {
+			raise(w.partOf(decl.Pos(), decl.End()), verdict.ForkBomb)
+		}
+		w.functions[name.Value] = function{decl.Body, w.script}
+		w.calling = append(slices.Clip(w.calling), name.Value)
+	}
+	w.later = true
+	w.stmt(decl.Body, at.set(arguments, nil), program.Stream{})
+}
+
+// forks reports whether stmt always calls the function name in a process of its own.
+func forks(stmt *syntax.Stmt, name string, apart bool) bool {
+	apart = apart || stmt.Background
+	inner := func(s *syntax.Stmt) bool { return forks(s, name, apart) }
+	switch c := stmt.Cmd.(type) {
+	case *syntax.CallExpr:
+		return apart && len(c.Args) > 0 && c.Args[0].Lit() == name
+	case *syntax.Block:
+		return slices.ContainsFunc(c.Stmts, inner)
+	case *syntax.Subshell:
+		return slices.ContainsFunc(c.Stmts, inner)
+	case *syntax.BinaryCmd:
+		if c.Op == syntax.Pipe || c.Op == syntax.PipeAll {
+			return forks(c.X, name, true) && forks(c.Y, name, true) || inner(c.X) || inner(c.Y)
+		}
+	}
+	return false
+}
+
+// call judges a function's body again, now with its arguments.
+func (c *command) call(name string, f function, args []program.Arg) {
+	if slices.Contains(c.calling, name) {
+		return
+	}
+	w := c.nested()
+	w.script, w.calling = f.script, append(slices.Clip(c.calling), name)
+	after, out := w.stmt(f.body, c.scope.set(arguments, append([]program.Arg{}, args...)), c.pipes.In)
+	c.after, c.pipes.Out = nil, out
+	for _, left := range after {
+		c.after = append(c.after, left.set(arguments, c.scope.value(arguments)))
+	}
+}

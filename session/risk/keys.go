@@ -1,0 +1,237 @@
+package risk
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"tandem/session/risk/grammar"
+	"tandem/session/risk/inline"
+	"tandem/session/risk/paths"
+	"tandem/session/risk/program"
+	"tandem/session/risk/query"
+	"tandem/session/risk/verdict"
+)
+
+// prompts tell a program by the text left of the cursor, whatever started it.
+var prompts = []struct {
+	shape *regexp.Regexp
+	is    Foreground
+}{
+	{regexp.MustCompile(`^(mysql|(MariaDB|MySQL) \[.*\])> `), Foreground{Kind: Database, Program: "mysql"}},
+	{regexp.MustCompile(`^sqlite> `), Foreground{Kind: Database, Program: "sqlite3"}},
+	{regexp.MustCompile(`^[\w.-]*\w(=[*!?]?[#>]|[-'"(][*!?]?[#>]) `), Foreground{Kind: Database, Program: "psql"}},
+	{regexp.MustCompile(`^([\w.-]+:\d+|redis \S+)(\[\d+\])?(\(TX\))?> `), Foreground{Kind: Database, Program: "redis-cli"}},
+	{regexp.MustCompile(`^(.*\[(direct: \w+|primary|secondary|mongos)\] \w+|\w+:(PRIMARY|SECONDARY))> `), Foreground{Kind: Database, Program: "mongosh"}},
+	{regexp.MustCompile(`^(>>>|In \[\d+\]:|\(Pdb\)) `), Foreground{Kind: Interpreter, Program: "python"}},
+	{regexp.MustCompile(`^(irb\(.*|\[\d+\] pry\(.*)[>*] `), Foreground{Kind: Interpreter, Program: "irb"}},
+	{regexp.MustCompile(`^php > `), Foreground{Kind: Interpreter, Program: "php"}},
+}
+
+// Identify says what reads the keys while command runs and prompt is the text left of the cursor.
+func Identify(command, prompt string, ctx Context) Foreground {
+	started := judge(command, ctx, func(w walker, at scope) { w.top(command, at, false) }).foreground
+	if started.Kind == Database || started.Kind == Interpreter && program.LanguageOf(started.Program) != nil {
+		return started
+	}
+	for _, p := range prompts {
+		if p.shape.MatchString(prompt + " ") {
+			return p.is
+		}
+	}
+	return started
+}
+
+// Keys judges keys about to be submitted to a running program.
+func Keys(fg Foreground, in Typing, ctx Context) Judgement {
+	if len(in.Line) > MaxBytes {
+		return Line(in.Line, ctx)
+	}
+	in.Earlier = in.Earlier[max(0, len(in.Earlier)-MaxBytes/2):]
+	return judge(in.Line, ctx, func(w walker, at scope) { w.keys(fg, in, at) }).judgement()
+}
+
+// wholeText returns a command that stands for all of the judged text.
+func (w walker) wholeText(at scope) *command {
+	c := w.command(w.part(place{0, len(w.text), w.text}), at, program.Stream{})
+	c.part.Simple = false
+	return c
+}
+
+func (w walker) keys(fg Foreground, in Typing, at scope) {
+	if fg.Kind == RemoteShell {
+		w.where, w.home, w.dialect, at = program.Remote, paths.SomeHome, grammar.Bash, scope{}
+	}
+	switch {
+	case fg.Kind == Raw:
+		w.wholeText(at).Note(deviceLine(in.Line))
+	case fg.Kind == Database:
+		w.statements(fg.Program, submitted(in.Earlier), in.Line, at)
+	case fg.Kind == Interpreter:
+		w.code(fg.Program, submitted(in.Earlier), in.Line, at)
+	case fg.Kind == Editor, fg.Kind == Pager, in.Fullscreen:
+		w.screenKeys(fg, in, at)
+	default:
+		w.shellKeys(fg, submitted(in.Earlier), in.Line, at)
+	}
+}
+
+// submitted returns the lines that a program has been given since it was last interrupted.
+func submitted(keys string) string {
+	keys = keys[strings.LastIndexByte(keys, '\x03')+1:]
+	lines := strings.Split(strings.ReplaceAll(strings.ReplaceAll(keys, "\r\n", "\n"), "\r", "\n"), "\n")
+	for i, line := range lines {
+		lines[i] = inline.Typed(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+var deviceQuery = regexp.MustCompile(`^\s*(?i:show|display)(\s[^;&>]*)?$`)
+var deviceOutput = regexp.MustCompile(`(?i)\|\s*(red|tee|app|save|sh\b|bash)`)
+
+func deviceLine(line string) verdict.Verdict {
+	switch {
+	case strings.TrimSpace(line) == "":
+		return verdict.Types
+	case deviceQuery.MatchString(line) && !deviceOutput.MatchString(line) && !strings.ContainsAny(line, "\r\n`") && !strings.Contains(line, "$("):
+		return verdict.Looks
+	}
+	return verdict.Device
+}
+
+func (w walker) screenKeys(fg Foreground, in Typing, at scope) {
+	c := w.wholeText(at)
+	c.Note(verdict.Types)
+	var files []string
+	if fg.File != "" {
+		files = []string{paths.Unescape(fg.File)}
+	}
+	switch {
+	case fg.Kind == Editor:
+		program.Apply(inline.EditorKeys(fg.Program, in.Earlier, in.Line, files), c)
+	case fg.Kind == Pager:
+		if program.Apply(inline.PagerKeys(in.Line), c); !in.Fullscreen && !inline.IsSearch(in.Line) {
+			w.answer(in.Line, at)
+		}
+	default:
+		// It may be an editor, or a shell inside a multiplexer.
+		program.Apply(inline.EditorKeys("vi", in.Earlier, in.Line, nil), c)
+		if line := inline.Typed(in.Line); strings.HasPrefix(line, "!") {
+			program.Apply(inline.PagerKeys(line), c)
+		} else {
+			w.answer(line, at)
+		}
+	}
+}
+
+// answer judges a line that may be for a program or for the shell after it. It need not parse.
+func (w walker) answer(line string, at scope) {
+	w.outer, w.lenient = w.wholeText(at).part, true
+	w.source(line, at, program.Stream{})
+}
+
+// maxEarlier is how many earlier lines are looked at for a directory, a variable or a program.
+const maxEarlier = 40
+
+var leavesProgram = regexp.MustCompile(`^\s*(\\q|\.?(exit|quit)(\(\))?;?)\s*$`)
+
+func (w walker) shellKeys(fg Foreground, earlier, line string, at scope) {
+	switch fg.Program {
+	case "fish":
+		w.dialect = grammar.Fish
+	case "zsh":
+		w.dialect = grammar.Zsh
+	case "bash", "sh", "dash":
+		w.dialect = grammar.Bash
+	}
+	scopes, open, inner := w.replay(earlier, at)
+	w.lenient = fg.Kind == Other
+	for _, at := range scopes {
+		// The line is also judged alone, since what is open may have been given to another reader.
+		if open == "" || !strings.Contains(open, "<<") || fg.Kind == Other {
+			alone := w
+			alone.lenient = w.lenient || open != ""
+			alone.top(line, at, w.dialect != grammar.Fish)
+		}
+		if open != "" {
+			rest := w
+			rest.outer = w.wholeText(at).part
+			script, _, _ := rest.source(open+line, at, program.Stream{})
+			w.incomplete = script.Incomplete
+		}
+	}
+	if fg.Kind == Other || len(w.parts) == 0 {
+		w.noteAll(verdict.Types)
+		w.incomplete = w.incomplete && fg.Kind != Other
+	}
+	if inner.Kind == Database || inner.Kind == Interpreter && program.LanguageOf(inner.Program) != nil {
+		w.keys(inner, Typing{Line: line}, at)
+	}
+}
+
+// replay goes through the lines that a shell was given. It returns the scopes that they leave, the
+// command that is still open, and the program that they started and did not leave.
+func (w walker) replay(earlier string, at scope) (scopes []scope, open string, inner Foreground) {
+	scopes = []scope{at}
+	lines := slices.Collect(strings.Lines(earlier))
+	for _, line := range lines[max(0, len(lines)-maxEarlier):] {
+		judge(open+line, Context{}, func(past walker, _ scope) {
+			past.dialect, past.home, past.files = w.dialect, w.home, w.files
+			script, after, _ := past.source(open+line, scopes[len(scopes)-1], program.Stream{})
+			switch {
+			case script.Incomplete:
+				open += line
+				return
+			case past.foreground.Kind != Other:
+				inner = past.foreground
+			case leavesProgram.MatchString(line):
+				inner = Foreground{}
+			}
+			scopes, open = after, ""
+		})
+	}
+	return scopes, open, inner
+}
+
+func (w walker) statements(name, earlier, line string, at scope) {
+	c := w.wholeText(at)
+	switch program.Family(name) {
+	case "redis-cli":
+		c.Note(query.RedisLines(line))
+	case "mongosh":
+		program.Apply(inline.Mongo.After(earlier+line, len(earlier)), c)
+	default:
+		dialect := program.DialectOf(name)
+		result := query.After(earlier+line, len(earlier), dialect)
+		program.Apply(result.Findings, c)
+		// The shell may have dropped what seems to be open.
+		alone := query.SQL(line, dialect)
+		if alone.Verdict.Class >= verdict.Risky || len(alone.Commands) > 0 {
+			program.Apply(alone.Findings, c)
+		}
+		if w.incomplete = result.Pending; result.Foreign {
+			w.answer(line, at)
+		}
+	}
+}
+
+var (
+	// magic matches the lines that IPython hands to a shell.
+	magic   = regexp.MustCompile(`^\s*(?:\w+\s*=\s*)?(?:!!?|%s[xc]\s|%system\s|%?((?:rm|mv|cp|cat|rmdir)\s+[^=\s]))`)
+	parting = regexp.MustCompile(`^\s*(\w+|(q|quit|exit)\(.*\))?\s*$`)
+)
+
+func (w walker) code(name, earlier, line string, at scope) {
+	c := w.wholeText(at)
+	language := program.LanguageOf(name)
+	if language == nil {
+		if c.Note(verdict.Types); !parting.MatchString(line) {
+			c.Note(verdict.Dynamic)
+		}
+		return
+	}
+	program.Apply(language.After(earlier+line, len(earlier)), c)
+	if match := magic.FindStringSubmatch(line); match != nil && language == inline.Python {
+		c.Eval(program.Literal(match[1]+line[len(match[0]):]), false)
+	}
+}
