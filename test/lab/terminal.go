@@ -140,3 +140,14 @@ func (term *Terminal) Decide(key string) string {
 	term.AwaitGone("Review")
 	return screen
 }
+
+// Deny denies the only request for approval, and returns the dialog as it was.
+func (term *Terminal) Deny() string {
+	term.lab.t.Helper()
+	term.Await("APPROVAL")
+	term.Press(Prefix, "a")
+	screen := term.Await("Review")
+	term.Press("n")
+	term.AwaitGone("Review|APPROVAL")
+	return screen
+}
