@@ -53,7 +53,7 @@ func run(ctx context.Context, h hub, o Options) error {
 	}
 	// Bubble Tea gets an empty input, not none, so that it still sets up the keyboard and asks what
 	// the terminal can do. The answers reach it with the keys.
-	p := tea.NewProgram(m, tea.WithContext(ctx), tea.WithInput(strings.NewReader("")), tea.WithOutput(o.Out),
+	p := tea.NewProgram(m, tea.WithContext(ctx), tea.WithInput(strings.NewReader("")), tea.WithOutput(returning{o.Out}),
 		tea.WithEnvironment(append([]string{}, o.Env...)), tea.WithWindowSize(m.size.X, m.size.Y), tea.WithColorProfile(m.profile),
 		tea.WithFPS(120), tea.WithoutSignalHandler())
 	beside := func(work func()) {

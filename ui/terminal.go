@@ -1,6 +1,8 @@
 package ui
 
 import (
+	"bytes"
+	"io"
 	"strings"
 
 	"github.com/charmbracelet/colorprofile"
@@ -10,6 +12,17 @@ import (
 
 // The largest window that is drawn in full. Every cell costs the hub memory.
 const maxCols, maxRows = 1000, 500
+
+// returning makes a line feed return the carriage too. Bubble Tea counts on that whenever its input
+// is no terminal, and a terminal in raw mode does not do it.
+type returning struct{ out io.Writer }
+
+func (r returning) Write(p []byte) (int, error) {
+	if _, err := r.out.Write(bytes.ReplaceAll(p, []byte("\n"), []byte("\r\n"))); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
 
 // profileOf says what colours a terminal has. tmux takes true colour whatever its TERM says.
 func profileOf(env uv.Environ) colorprofile.Profile {
