@@ -75,7 +75,7 @@ func outcomeOf(c pane.Command) (outcome string, failed bool) {
 
 // record masks an entry and appends it to the audit log.
 func (h *Hub) record(e audit.Entry) error {
-	e.Time, e.Text, e.Outcome = time.Now(), h.redactor.Text(e.Text), h.redactor.Text(e.Outcome)
+	e.Time, e.Text, e.Outcome = time.Now(), h.redactor.Command(e.Text), h.redactor.Text(e.Outcome)
 	err := h.audit.Append(e)
 	if err != nil {
 		slog.Error("audit entry lost", "error", err)

@@ -56,7 +56,7 @@ func (lp *livePane) startShell(ctx context.Context, link conn.Link) (pane.Wiring
 	}
 	boot := lp.Hooks().Boot(lp.hub.id)
 	if settings.Persist && lp.host != host.Local {
-		session, err := tmux.Open(ctx, link, tmux.Options{Name: tmux.SessionName(lp.host), Script: boot, Cols: cols, Rows: rows})
+		session, err := lp.hub.tmux.Open(ctx, link, tmux.Options{Name: tmux.SessionName(lp.host), Script: boot, Cols: cols, Rows: rows})
 		if !errors.Is(err, tmux.ErrUnavailable) {
 			return pane.Wiring{Terminal: session, Answers: true}, session, err
 		}

@@ -128,6 +128,7 @@ func (p *Permit) decide(ctx context.Context, claims []claim) error {
 	}
 	request.Editable = len(claims) == 1 && first.command
 	request.Grantable = request.Editable
+	p.decidedBy = ""
 	answer, err := p.review(ctx, request, claims, asking)
 	if err != nil {
 		return err
@@ -202,6 +203,8 @@ func (p *Permit) submit(ctx context.Context, request approval.Request) (*approva
 	if err != nil {
 		return nil, err
 	}
+	// Nothing is changed yet, so a log that cannot be written stops nothing here.
+	_ = p.hub.record(p.entry("asked"))
 	p.show("waiting", true)
 	if err := p.enter(ctx, job.Pending); err != nil {
 		ticket.Withdraw(err)

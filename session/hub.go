@@ -19,6 +19,7 @@ import (
 	"tandem/session/audit"
 	"tandem/session/host"
 	"tandem/session/internal/conn"
+	"tandem/session/internal/tmux"
 	"tandem/session/job"
 	"tandem/session/policy"
 	"tandem/session/record"
@@ -47,6 +48,7 @@ type Hub struct {
 	rules      *policy.Store
 	hosts      *host.Catalog
 	pool       *conn.Pool
+	tmux       tmux.Servers
 	queue      *approval.Queue
 	grants     approval.Grants
 	jobs       job.Table

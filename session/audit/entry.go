@@ -13,7 +13,7 @@ import (
 // Entry is one thing that happened.
 type Entry struct {
 	Time time.Time `json:"time"`
-	// Event is start, end, refused, look or control.
+	// Event is asked, start, end, refused, look or control.
 	Event string `json:"event"`
 	Who   string `json:"who"`
 	// Agent tells an agent from the operator, whatever name the agent chose.

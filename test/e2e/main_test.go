@@ -2,6 +2,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -57,6 +58,6 @@ func wantNoText(t *testing.T, text string, parts ...string) {
 func wantEqual[T comparable](t *testing.T, what string, got, want T) {
 	t.Helper()
 	if got != want {
-		t.Fatalf("%s: got %.600v, want %.600v", what, got, want)
+		t.Fatalf("%s: got %.1000s, want %.1000s", what, fmt.Sprint(got), fmt.Sprint(want))
 	}
 }

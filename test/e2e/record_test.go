@@ -45,7 +45,9 @@ end operator web mkdi exit 0
 start claude web grep read policy
 end claude web grep read policy exit 0
 refused claude web echo read policy command_rejected
+asked claude web rm - risky
 refused claude web rm - risky operator denied
+asked claude web rm - risky
 start claude web rm - risky operator
 end claude web rm - risky operator exit 0
 start claude plain fals read policy

@@ -79,6 +79,8 @@ func TestSecretsAreMaskedForAgents(t *testing.T) {
 	term.Await("[│┃]typed")
 	told := agent.Exec(pane, "true").JSON
 	wantText(t, told, "export API_TOKEN=")
+	wantDone(t, agent.Exec(pane, "A_TOKEN=abc;basename /hidden"), 0, "hidden\n")
+	wantText(t, l.Read(filepath.Join(l.Hub, "audit.jsonl")), ";basename /hidden")
 	wantNoText(t, told+l.Read(filepath.Join(l.Hub, "audit.jsonl")), value)
 
 	wantText(t, agent.Output(lab.Plain, "cat settings"), value, token)

@@ -209,6 +209,8 @@ func (l *Lab) stop() {
 	}
 	if log := l.Read(filepath.Join(l.Hub, "hub.log")); fault.MatchString(log) {
 		l.t.Error("hub.log:\n" + log)
+	} else if l.t.Failed() && log != "" {
+		l.t.Log("hub.log:\n" + log)
 	}
 }
 

@@ -5,18 +5,23 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
+	"time"
 
 	"tandem/session/internal/conn"
 )
 
-// maxPaste is the most that goes in one paste buffer.
-const maxPaste = 64 << 10
+const (
+	// maxPaste is the most that goes in one paste buffer, and maxKeys in one send-keys.
+	maxPaste, maxKeys = 64 << 10, 256
+	// leaveTime bounds the wait for a client to go.
+	leaveTime = 3 * time.Second
+)
 
 // Session is a shell in tmux, as a conn.Terminal. Closing it leaves the shell running.
 type Session struct {
 	control
+	server  *server
 	name    string
 	process conn.Process
 	// paste is the command that types a buffer unchanged.
@@ -35,19 +40,21 @@ func (s *Session) send(command string) error {
 }
 
 // Write types through a paste buffer, which is twenty times as fast as send-keys, and which neither
-// the prefix key nor copy mode can catch. Only NUL does not fit in one.
+// the prefix key nor copy mode can catch. NUL does not fit in one, and see Servers.
 func (s *Session) Write(p []byte) (int, error) {
-	for i, part := range bytes.Split(p, []byte{0}) {
-		if i > 0 {
-			if err := s.send("send-keys -t " + s.pane + " -H 00"); err != nil {
-				return 0, err
-			}
+	for rest := p; len(rest) > 0; {
+		chunk := rest[:min(len(rest), maxPaste)]
+		var command string
+		if s.server.starting.Load() || bytes.IndexByte(chunk, 0) >= 0 {
+			chunk = chunk[:min(len(chunk), maxKeys)]
+			command = fmt.Sprintf("send-keys -t %s -H % x", s.pane, chunk)
+		} else {
+			command = fmt.Sprintf("set-buffer -b %[1]s -- %[2]s ; %[3]s -b %[1]s -t %[4]s", s.name, quote(chunk), s.paste, s.pane)
 		}
-		for chunk := range slices.Chunk(part, maxPaste) {
-			if err := s.send(fmt.Sprintf("set-buffer -b %[1]s -- %[2]s ; %[3]s -b %[1]s -t %[4]s", s.name, quote(chunk), s.paste, s.pane)); err != nil {
-				return 0, err
-			}
+		if err := s.send(command); err != nil {
+			return len(p) - len(rest), err
 		}
+		rest = rest[len(chunk):]
 	}
 	return len(p), nil
 }
@@ -57,8 +64,16 @@ func (s *Session) Resize(cols, rows int) error {
 	return s.send(fmt.Sprintf("refresh-client -C %d,%d", cols, rows))
 }
 
-// Close detaches.
-func (s *Session) Close() error { return s.process.Close() }
+// Close detaches, and does not wait.
+func (s *Session) Close() error {
+	go func() {
+		ctx, cancel := context.WithTimeout(context.Background(), leaveTime)
+		defer cancel()
+		s.leave(ctx, "detach-client")
+		s.process.Close()
+	}()
+	return nil
+}
 
 // Wait is for the reader, once Read has failed. tmux does not tell a shell's exit status.
 func (s *Session) Wait() (*int, error) {
@@ -73,11 +88,17 @@ func (s *Session) Wait() (*int, error) {
 }
 
 // Kill ends the session and its shell, and waits until it has or ctx ends.
-func (s *Session) Kill(ctx context.Context) {
+func (s *Session) Kill(ctx context.Context) { s.leave(ctx, "kill-session -t ="+s.name) }
+
+// leave sends a command that ends the client, in its turn, and waits for that end.
+func (s *Session) leave(ctx context.Context, command string) {
+	waiting, cancel := context.WithTimeout(ctx, leaveTime/2)
+	defer cancel()
+	defer s.server.take(waiting)()
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		if s.send("kill-session -t ="+s.name) == nil {
+		if s.send(command) == nil {
 			_, _ = s.process.Wait()
 		}
 	}()

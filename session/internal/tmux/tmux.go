@@ -50,17 +50,24 @@ func SessionName(alias string) string {
 }
 
 // Open starts a session on the login's default tmux server.
-func Open(ctx context.Context, link conn.Link, o Options) (s *Session, err error) {
+func (all *Servers) Open(ctx context.Context, link conn.Link, o Options) (s *Session, err error) {
+	server := all.of(link)
+	defer server.take(ctx)()
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	server.starting.Store(true)
+	defer server.starting.Store(false)
 	// A server that is ending, because its last session has, turns a new client away.
 	for range attempts {
-		if s, err = open(ctx, link, o); !errors.Is(err, errTurnedAway) {
+		if s, err = server.open(ctx, link, o); !errors.Is(err, errTurnedAway) {
 			break
 		}
 	}
 	return s, err
 }
 
-func open(ctx context.Context, link conn.Link, o Options) (*Session, error) {
+func (srv *server) open(ctx context.Context, link conn.Link, o Options) (*Session, error) {
 	// history-limit counts only for windows made after it is set, so the first is a placeholder. It
 	// also keeps the script, which holds the pane's secret, out of the process list.
 	start := fmt.Sprintf(`exec tmux -u -C new-session -s %[1]s -x %[2]d -y %[3]d sleep 60 \; set -t =%[1]s: destroy-unattached off `+
@@ -71,7 +78,7 @@ func open(ctx context.Context, link conn.Link, o Options) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{name: o.Name, process: process, control: control{in: bufio.NewReaderSize(process, 64<<10)}}
+	s := &Session{server: srv, name: o.Name, process: process, control: control{in: bufio.NewReaderSize(process, 64<<10)}}
 	limited, cancel := context.WithTimeout(ctx, openTime)
 	defer cancel()
 	defer context.AfterFunc(limited, func() { process.Close() })()
@@ -98,15 +105,18 @@ func (s *Session) setUp(o Options) error {
 	if err := s.awaitAttach(); err != nil {
 		return err
 	}
-	if letter, err := s.ask(`display-message -p "\101"`); err != nil || letter != "A" {
+	if err := s.send(fmt.Sprintf("display-message -p \"\\101\"\nlist-commands paste-buffer\nrefresh-client -C %d,%d", o.Cols, o.Rows)); err != nil {
+		return err
+	}
+	if letter, err := s.reply(); err != nil || letter != "A" {
 		return errors.New("it is older than 3.0")
 	}
 	// Where paste-buffer has -S, it escapes control characters unless given that.
 	s.paste = "paste-buffer -dr"
-	if usage, _ := s.ask("list-commands paste-buffer"); rawPaste.MatchString(usage) {
+	if usage, _ := s.reply(); rawPaste.MatchString(usage) {
 		s.paste += "S"
 	}
-	if _, err := s.ask(fmt.Sprintf("refresh-client -C %d,%d", o.Cols, o.Rows)); err != nil {
+	if _, err := s.reply(); err != nil {
 		return err
 	}
 	// The terminal that the shell's output is meant for is the pane's screen, not tmux.
