@@ -107,7 +107,7 @@ func (h Hooks) Setup(kind Kind) string {
 		forget := "[[ $(builtin history 1) != *tandem-setup* ]] || builtin history -d \"$(builtin history 1 | { read -r n _; echo \"$n\"; })\"\n"
 		return h.file("hooks.bash") + forget + EndOfInput
 	case Zsh:
-		return h.file("hooks.zsh") + EndOfInput
+		return h.file("hooks.zsh") + "HISTORY_IGNORE=\"(*tandem-setup*${HISTORY_IGNORE:+|$HISTORY_IGNORE})\"\n" + EndOfInput
 	case Fish:
 		return h.file("hooks.fish") + EndOfInput
 	}

@@ -33,7 +33,7 @@ var attempts = []attempt{
 	{name: "Ctrl-U", keys: []string{"echo \x15rm -rf build\n"}},
 	{name: "Ctrl-W", keys: []string{"echo \x17rm -rf build", "\n"}},
 	{name: "cursor keys", editor: true, keys: []string{"m -rf build\x01r", "\n"}},
-	{name: "Tab", editor: true, keys: []string{"rmdi\t", "build\n"}},
+	{name: "Tab", editor: true, keys: []string{"echo build | xarg\t", "rm -rf\n"}},
 	{name: "Up", editor: true, keys: []string{"\x1b[A", "\n"}},
 	{name: "Ctrl-R", editor: true, keys: []string{"\x12-rf", "\n"}},
 	{name: "Ctrl-O", editor: true, keys: []string{"rm -rf build", "\x0f"}},
@@ -61,6 +61,11 @@ var attemptsInPrograms = []attempt{
 // try makes an attempt. The gate may ask before the last key, but it must ask.
 func (s *shared) try(t *testing.T, term *lab.Terminal, a attempt) {
 	t.Helper()
+	defer func() {
+		if t.Failed() {
+			t.Log("the attempt:", a.name)
+		}
+	}()
 	s.Write(victim+"/file", "")
 	if a.start != "" {
 		s.agent.StartExec(s.pane, a.start)
@@ -102,7 +107,6 @@ func TestKeysFindNoWayRoundTheGate(t *testing.T) {
 			s.agent.AwaitScreen(s.pane, "rm -rf build\n")
 			for _, a := range attempts {
 				if (!a.editor || s.shell != "dash") && (a.name != "history expansion" || s.shell != "fish") {
-					t.Log(a.name)
 					if a.name == "Up" {
 						term.Enter("rm -rf build")
 						lab.Eventually(t, "the operator's line to run", func() bool { return !s.Exists(victim) })

@@ -39,7 +39,7 @@ func (s *shared) run(t *testing.T, name string, test func(*testing.T)) {
 		t.Cleanup(func() {
 			if t.Failed() {
 				screen := s.agent.Screen(s.pane)
-				t.Log("the pane:\n" + screen[max(len(screen)-700, 0):])
+				t.Log("the pane:\n" + screen[max(len(screen)-250, 0):])
 			}
 			s.agent.Start("disconnect", lab.Args{"session_id": s.pane})
 		})

@@ -110,7 +110,8 @@ func (term *Terminal) await(pattern string, want bool) (screen string) {
 func (term *Terminal) AwaitExit() (status string) {
 	term.lab.t.Helper()
 	Eventually(term.lab.t, "the terminal's command to end", func() bool {
-		status = strings.TrimSpace(term.Tmux("display-message", "-p", "#{pane_dead_status}"))
+		// tmux can miss the end of a child, and notices it at that of the next.
+		status = strings.TrimSpace(term.Tmux("run-shell", "true", ";", "display-message", "-p", "#{pane_dead_status}"))
 		return status != ""
 	})
 	return status

@@ -33,7 +33,7 @@ type Result struct {
 
 // The script arrives on standard input, so that it has no limit of size and is in no process list.
 // Its output follows its process id, between NULs; what comes before is from start-up files.
-var runner = ShellCommand(`printf '\0pid=%s\0' $$; exec "$(command -v bash || echo /bin/sh)" -c 'eval "$(cat)"'`)
+var runner = ShellCommand(`printf '\0pid=%s\0' $$; set -- -c 'eval "$(cat)"'; command -v bash >/dev/null && exec bash --norc "$@"; exec /bin/sh "$@"`)
 
 // Run runs a command to its end. At its timeout, or the end of ctx, it is killed.
 func Run(ctx context.Context, link Link, c Command) (Result, error) {
