@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
@@ -20,7 +21,20 @@ func (t *Theme) Next(text string) (piece string, width int) {
 	case c < utf8.RuneSelf && (len(text) == 1 || text[1] < utf8.RuneSelf):
 		return text[:1], 1
 	}
-	return ansi.FirstGraphemeCluster(text, t.Method)
+	if piece, width = ansi.FirstGraphemeCluster(text, t.Method); t.disputed(piece) {
+		return ansi.FirstGraphemeCluster(text, ansi.GraphemeWidth)
+	}
+	return piece, width
+}
+
+// disputed reports whether a character is an emoji of several code points that this terminal may
+// draw at any width, because it has not said that it measures by grapheme.
+func (t *Theme) disputed(piece string) bool {
+	first, size := utf8.DecodeRuneInString(piece)
+	return size < len(piece) && t.Method != ansi.GraphemeWidth && strings.ContainsFunc(piece[size:], func(r rune) bool {
+		const asEmoji, joiner, lightSkin, darkSkin = 0xfe0f, 0x200d, 0x1f3fb, 0x1f3ff
+		return r == asEmoji || r == joiner && unicode.Is(unicode.So, first) || r >= lightSkin && r <= darkSkin
+	})
 }
 
 // Width returns the cells that styled text takes.
@@ -34,7 +48,7 @@ func (t *Theme) Width(text string) (cells int) {
 
 // Slice returns exactly the cells from one column up to another of styled text. Spaces stand for what
 // is missing and for half of a wide character. Of control sequences only styles pass, and they end
-// with the slice.
+// with the slice. Of a disputed emoji only the first code point does.
 func (t *Theme) Slice(text string, from, to int) string {
 	if to <= from {
 		return ""
@@ -51,8 +65,11 @@ func (t *Theme) Slice(text string, from, to int) string {
 			styled = piece != reset
 		case width > 0 && x >= from && x+width <= to:
 			out.WriteString(Spaces(x - filled))
+			if filled = x + width; t.disputed(piece) {
+				_, size := utf8.DecodeRuneInString(piece)
+				piece = piece[:size] + Spaces(width-t.Width(piece[:size]))
+			}
 			out.WriteString(piece)
-			filled = x + width
 		}
 		x += width
 	}
@@ -72,17 +89,20 @@ func Spaces(n int) string { return strings.Repeat(" ", max(n, 0)) }
 
 // Clip shortens styled text to at most width cells, and shows that it did.
 func (t *Theme) Clip(text string, width int) string {
-	switch {
+	switch cells := t.Width(text); {
 	case width <= 0:
 		return ""
-	case t.Width(text) <= width:
-		return text
+	case cells <= width:
+		return t.Slice(text, 0, cells)
 	}
 	return t.Slice(text, 0, width-1) + GlyphMore
 }
 
 // Fit clips or pads styled text to exactly width cells.
-func (t *Theme) Fit(text string, width int) string { return t.Slice(t.Clip(text, width), 0, width) }
+func (t *Theme) Fit(text string, width int) string {
+	text = t.Clip(text, width)
+	return text + Spaces(width-t.Width(text))
+}
 
 // Spread fills width cells with one text at each end. The left one gives way.
 func (t *Theme) Spread(left, right string, width int) string {
@@ -195,7 +215,7 @@ func (t *Theme) character(text string) (size int, shown string, escaped bool) {
 		// A mark with nothing to sit on would draw nothing.
 		return size, strings.Trim(fmt.Sprintf("%+q", r), "'"), true
 	}
-	if i := strings.IndexFunc(piece[size:], hidden); i >= 0 {
+	if i := strings.IndexFunc(piece[size:], func(r rune) bool { return hidden(r) || unicode.Is(unicode.Variation_Selector, r) }); i >= 0 {
 		piece = piece[:size+i]
 	}
 	return len(piece), piece, false

@@ -147,21 +147,31 @@ func (m *model) summary(r approval.Request) string {
 	return text
 }
 
-// hints draws the bottom row: a notice, or else the keys that apply now.
-func (m *model) hints(now time.Time) string {
+// hints draws the bottom row: a notice, or else the keys that apply now. After the prefix they may
+// take more rows, up to a height.
+func (m *model) hints(now time.Time, height int) []string {
 	t, width := m.theme, m.size.X
-	lead, scope, right := t.Key.Render(" "+m.snap.Prefix)+t.Muted.Render("  then:  "), keys.Prefixed, ""
+	lead, scope, right := t.Key.Render(" "+m.snap.Prefix)+t.Muted.Render("  then:  "), m.prefixedKeys(), ""
 	switch v := m.focused(); {
 	case m.focus.prefixed:
 		lead = t.Badge.Render(" "+m.snap.Prefix+" ") + " then:  "
+		if rows := scope.For(m.watch).HintRows(t, width-t.Width(lead)-1); len(rows) <= height {
+			for i := range rows {
+				rows[i], lead = t.Fit(lead+rows[i], width), theme.Spaces(t.Width(lead))
+			}
+			return rows
+		}
 	case now.Before(m.notice.until) && m.notice.bad:
-		return t.Fit(" "+t.Bad.Render(t.Line(theme.GlyphFailed+" "+m.notice.text, width)), width)
+		return []string{t.Fit(" "+t.Bad.Render(t.Line(theme.GlyphFailed+" "+m.notice.text, width)), width)}
 	case now.Before(m.notice.until):
-		return t.Fit(" "+t.Accent.Render(t.Line(m.notice.text, width)), width)
+		return []string{t.Fit(" "+t.Accent.Render(t.Line(m.notice.text, width)), width)}
 	case m.dialog != nil:
-		return theme.Spaces(width)
+		return []string{theme.Spaces(width)}
 	case v == nil:
 		lead, scope = " ", m.hosts.Scope()
+		if m.current == nil && !m.hosts.Filtered() {
+			scope = scope.Hinting(keys.Back, "")
+		}
 		if host, ok := m.hosts.Chosen(); ok {
 			free := width - t.Width(scope.For(m.watch).HintLine(t, width)) - 5
 			if about := hostlist.Describe(t, host); t.Width(about) <= free {
@@ -171,5 +181,20 @@ func (m *model) hints(now time.Time) string {
 	case v.Scroll != nil:
 		lead, scope = " ", v.Scroll.Scope()
 	}
-	return t.Spread(lead+scope.For(m.watch).HintLine(t, width-t.Width(lead)), right, width)
+	return []string{t.Spread(lead+scope.For(m.watch).HintLine(t, width-t.Width(lead)), right, width)}
+}
+
+// prefixedKeys has each key that toggles say what it would do now.
+func (m *model) prefixedKeys() keys.Scope {
+	scope := keys.Prefixed
+	if m.current != nil && m.current.Info.TakenOver {
+		scope = scope.Hinting(keys.TakeOver, "hand back")
+	}
+	if m.zoom {
+		scope = scope.Hinting(keys.Zoom, "tile")
+	}
+	if m.snap.Paused {
+		scope = scope.Hinting(keys.Pause, "resume")
+	}
+	return scope
 }

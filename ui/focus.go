@@ -10,6 +10,7 @@ import (
 
 	"tandem/session"
 	"tandem/theme"
+	"tandem/ui/dialog"
 	"tandem/ui/layout"
 	"tandem/ui/paneview"
 )
@@ -104,18 +105,17 @@ func (m *model) focused() *paneview.View {
 
 // keepFocus finds the focus a place after panes have come and gone.
 func (m *model) keepFocus(before []*paneview.View) {
+	gone := m.current != nil && !slices.Contains(m.panes, m.current)
+	if gone && m.focus.midLine && m.focused() != nil {
+		m.dialog, m.focus.midLine = dialog.Vanished(m.current.Info), false
+	}
 	switch {
 	case len(m.panes) == 0:
 		m.current, m.focus.onHosts, m.zoom = nil, true, false
 	case m.current == nil:
 		m.current = m.panes[0]
 		m.focus.onHosts = m.hosts.Filtered() || time.Since(m.focus.hostKey) < handsOff
-	case !slices.Contains(m.panes, m.current):
-		// The rest of a line must not land in another shell.
-		if m.focus.midLine && !m.focus.onHosts {
-			m.focus.onHosts = true
-			m.say("the pane on "+m.current.Info.Host+" has closed", nil)
-		}
+	case gone:
 		m.current, m.zoom = m.panes[min(max(slices.Index(before, m.current)-1, 0), len(m.panes)-1)], false
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"tandem/ui/dialog"
 	"tandem/ui/hostlist"
 	"tandem/ui/layout"
+	"tandem/ui/paint"
 	"tandem/ui/paneview"
 )
 
@@ -53,9 +54,10 @@ type model struct {
 	env            uv.Environ
 	watch, private bool
 	pacer          pacer
+	painter        *paint.Painter
 	size           image.Point
 	profile        colorprofile.Profile
-	dark           bool
+	dark, atomic   bool
 	theme          *theme.Theme
 
 	snap  session.Snapshot
@@ -75,9 +77,7 @@ type model struct {
 	notice      notice
 	lastRequest int
 	rang        time.Time
-	// commands are for Bubble Tea, at the end of this update.
-	commands []tea.Cmd
-	leaving  bool
+	leaving     bool
 }
 
 // notice is a few words that replace the hints for a moment.
@@ -93,16 +93,11 @@ func newModel(h hub, o Options) *model {
 		size: image.Pt(min(o.Cols, maxCols), min(o.Rows, maxRows)), profile: profileOf(o.Env), dark: seemsDark(o.Env),
 	}
 	m.theme = theme.New(m.profile, m.dark, ansi.WcWidth)
+	m.painter = paint.New(o.Out, o.Env, m.profile)
 	return m
 }
 
-func (m *model) Init() tea.Cmd { return tea.Batch(m.takeCommands(), tea.RequestBackgroundColor) }
-
-func (m *model) takeCommands() tea.Cmd {
-	commands := m.commands
-	m.commands = nil
-	return tea.Batch(commands...)
-}
+func (m *model) Init() tea.Cmd { return nil }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
@@ -119,14 +114,20 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.BackgroundColorMsg:
 		m.dark = msg.IsDark()
 		m.theme = theme.New(m.profile, m.dark, m.theme.Method)
+	case uv.DarkColorSchemeEvent, uv.LightColorSchemeEvent:
+		m.painter.Send(ansi.RequestBackgroundColor)
 	case tea.ModeReportMsg:
-		// On this answer Bubble Tea starts to measure by grapheme, and the borders have to agree with it.
-		if msg.Mode == ansi.ModeUnicodeCore && (msg.Value.IsSet() || msg.Value == ansi.ModeReset) {
+		has := msg.Value.IsSet() || msg.Value == ansi.ModeReset
+		if msg.Mode == ansi.ModeUnicodeCore && has {
 			m.theme = theme.New(m.profile, m.dark, ansi.GraphemeWidth)
 		}
+		m.atomic = m.atomic || msg.Mode == ansi.ModeSynchronizedOutput && has
+	}
+	if m.leaving {
+		return m, tea.Quit
 	}
 	m.sync()
-	return m, m.takeCommands()
+	return m, nil
 }
 
 // sync brings everything up to date with the hub.
@@ -141,7 +142,8 @@ func (m *model) sync() {
 	}
 	for _, r := range m.snap.Requests {
 		if r.ID > m.lastRequest && !m.watch && time.Since(m.rang) > bellGap {
-			m.commands, m.rang = append(m.commands, tea.Raw(notification(m.env))), time.Now()
+			m.painter.Send(notification(m.env))
+			m.rang = time.Now()
 		}
 		m.lastRequest = max(m.lastRequest, r.ID)
 	}

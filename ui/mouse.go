@@ -103,7 +103,7 @@ func (m *model) pointInPane(v *paneview.View, event uv.MouseEvent, at image.Poin
 		cell := at.Sub(inside.Min).Add(v.Origin())
 		where.X, where.Y = cell.X, cell.Y
 		if report := v.Screen.EncodeMouse(relocated(event, where)); report != nil {
-			m.pacer.expectEcho()
+			m.pacer.expectEcho(v.Screen)
 			m.hub.Signal(v.Info.ID, report)
 		}
 	case rows == 0:
@@ -166,10 +166,8 @@ func (m *model) selectByMouse(v *paneview.View, event uv.MouseEvent, at image.Po
 	}
 }
 
-// mouseMode asks the terminal for every movement only while a program wants that.
-func (m *model) mouseMode() tea.MouseMode {
-	if v := m.focused(); v != nil && v.Screen.EncodeMouse(uv.MouseMotionEvent{}) != nil {
-		return tea.MouseModeAllMotion
-	}
-	return tea.MouseModeCellMotion
+// wantsAllMotion reports whether the focused program asks for the mouse also while no button is down.
+func (m *model) wantsAllMotion() bool {
+	v := m.focused()
+	return v != nil && v.Screen.EncodeMouse(uv.MouseMotionEvent{}) != nil
 }

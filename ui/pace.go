@@ -5,34 +5,58 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+
+	"tandem/session/screen"
 )
 
 const (
 	// floodFrame is the least time between two drawings for output that does not stop.
 	floodFrame = 25 * time.Millisecond
-	// For echoTime after a key, drawings are only echoFrame apart, so that its echo is not kept waiting.
-	echoTime, echoFrame = 12 * time.Millisecond, time.Millisecond
-	// burst is how many drawings in a row are free after quiet: a command changes state, then prints.
+	// echoTime is how long a key's echo is looked out for, which is enough for a distant host.
+	echoTime = 300 * time.Millisecond
+	// burst is how many drawings in a row are free after quiet or a key: a command changes state, then prints.
 	burst = 3
 )
 
 // changed says that the hub, or the time, has moved on.
 type changed struct{}
 
-// pacer turns the hub's changes into messages: at once after quiet, and spaced out under a flood.
+// pacer turns the hub's changes into messages: at once after quiet and for an echo, and spaced out
+// under a flood.
 type pacer struct {
-	keyed chan struct{}
+	keyed chan echo
 	alarm *time.Timer
 }
 
-func newPacer() pacer { return pacer{keyed: make(chan struct{}, 1), alarm: time.NewTimer(time.Second)} }
+// echo is a screen that a key has gone to.
+type echo struct {
+	screen  *screen.Screen
+	version uint64
+	until   time.Time
+	// left is how many more of its changes are drawn at once.
+	left int
+}
 
-// expectEcho says that a key has gone to a pane.
-func (p pacer) expectEcho() {
+func (e *echo) awaited() bool { return e.left > 0 && time.Now().Before(e.until) }
+
+// arrived reports whether the screen has changed since it was last asked.
+func (e *echo) arrived() bool {
+	if !e.awaited() || e.screen.Version() == e.version {
+		return false
+	}
+	e.version, e.left = e.screen.Version(), e.left-1
+	return true
+}
+
+func newPacer() pacer { return pacer{keyed: make(chan echo, 1), alarm: time.NewTimer(time.Second)} }
+
+// expectEcho says that a key is about to go to a screen.
+func (p pacer) expectEcho(s *screen.Screen) {
 	select {
-	case p.keyed <- struct{}{}:
+	case <-p.keyed:
 	default:
 	}
+	p.keyed <- echo{s, s.Version(), time.Now().Add(echoTime), burst}
 }
 
 // wakeIn asks for a drawing after some time, in place of any asked for before. Zero asks for none.
@@ -46,13 +70,15 @@ func (p pacer) wakeIn(wait time.Duration) {
 
 func (p pacer) run(ctx context.Context, changes <-chan struct{}, sizes <-chan [2]int, send func(tea.Msg)) {
 	var (
-		// owed is the time up to which drawings have been paid for.
-		owed, echoUntil time.Time
-		rest            <-chan time.Time
+		// paid is the time up to which drawings have been paid for. Until rest ends, there is no credit.
+		paid    time.Time
+		rest    <-chan time.Time
+		key     echo
+		pending bool
 	)
 	for {
 		listening := changes
-		if rest != nil {
+		if pending && !key.awaited() {
 			listening = nil
 		}
 		select {
@@ -66,23 +92,26 @@ func (p pacer) run(ctx context.Context, changes <-chan struct{}, sizes <-chan [2
 			}
 		case <-p.alarm.C:
 			send(changed{})
-		case <-p.keyed:
-			rest, echoUntil = nil, time.Now().Add(echoTime)
+		case key = <-p.keyed:
 		case <-rest:
 			rest = nil
 		case <-listening:
-			send(changed{})
-			now := time.Now()
-			if now.Before(echoUntil) {
-				rest = time.After(echoFrame)
-				continue
+			pending = true
+		}
+		if !pending {
+			continue
+		}
+		if free := key.arrived(); !free && rest != nil {
+			continue
+		} else if !free {
+			if credit := time.Now().Add(-burst * floodFrame); paid.Before(credit) {
+				paid = credit
 			}
-			if credit := now.Add(-burst * floodFrame); owed.Before(credit) {
-				owed = credit
-			}
-			if owed = owed.Add(floodFrame); owed.After(now) {
-				rest = time.After(owed.Sub(now))
+			if paid = paid.Add(floodFrame); time.Until(paid) > 0 {
+				rest = time.After(time.Until(paid))
 			}
 		}
+		pending = false
+		send(changed{})
 	}
 }

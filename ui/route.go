@@ -11,6 +11,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	uv "github.com/charmbracelet/ultraviolet"
+	"github.com/charmbracelet/x/ansi"
 
 	"tandem/ui/activity"
 	"tandem/ui/dialog"
@@ -50,8 +51,6 @@ func (m *model) key(k tea.KeyPressMsg) {
 	case v.Scroll != nil:
 		copied, done := v.Scroll.Key(k)
 		m.scrolled(v, copied, done)
-	case v.Closed() && keys.Prefixed.Find(k) == keys.ClosePane:
-		m.command(keys.Prefixed, keys.ClosePane, k)
 	default:
 		m.send(v, v.Screen.EncodeKey(uv.Key(k)))
 	}
@@ -73,7 +72,7 @@ func (m *model) paste(text string) {
 
 func (m *model) send(v *paneview.View, input []byte) {
 	if len(input) > 0 {
-		m.pacer.expectEcho()
+		m.pacer.expectEcho(v.Screen)
 		m.focus.midLine = !bytes.ContainsAny(input[len(input)-1:], "\r\n\x03\x04")
 		m.say(m.hub.Type(v.Info.ID, input))
 	}
@@ -82,7 +81,7 @@ func (m *model) send(v *paneview.View, input []byte) {
 // scrolled carries out what a key or the mouse did in scroll mode.
 func (m *model) scrolled(v *paneview.View, copied string, done bool) {
 	if copied != "" {
-		m.commands = append(m.commands, tea.SetClipboard(copied))
+		m.painter.Send(ansi.SetSystemClipboard(copied))
 		m.say(fmt.Sprintf("copied %d characters", utf8.RuneCountInString(copied)), nil)
 	}
 	if done {
@@ -133,7 +132,7 @@ func (m *model) command(scope keys.Scope, action keys.Action, k tea.KeyPressMsg)
 	m.dialog = nil
 	switch action {
 	case keys.Detach:
-		m.leaving, m.commands = true, append(m.commands, tea.Quit)
+		m.leaving = true
 	case keys.FocusHosts:
 		m.focus.onHosts = true
 	case keys.Left, keys.Right, keys.Up, keys.Down:

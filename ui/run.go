@@ -5,11 +5,10 @@ package ui
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"runtime/debug"
-	"strings"
+	"sync"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -51,35 +50,31 @@ func run(ctx context.Context, h hub, o Options) error {
 	if err := guard(func() error { return m.start(o.Hosts) }); err != nil {
 		return err
 	}
-	// Bubble Tea gets an empty input, not none, so that it still sets up the keyboard and asks what
-	// the terminal can do. The answers reach it with the keys.
-	p := tea.NewProgram(m, tea.WithContext(ctx), tea.WithInput(strings.NewReader("")), tea.WithOutput(returning{o.Out}),
-		tea.WithEnvironment(append([]string{}, o.Env...)), tea.WithWindowSize(m.size.X, m.size.Y), tea.WithColorProfile(m.profile),
-		tea.WithFPS(120), tea.WithoutSignalHandler())
-	beside := func(work func()) {
-		go func() { stop(guard(func() error { work(); return nil })) }()
-	}
-	beside(func() { input.Read(ctx, o.In, func(events []uv.Event) { deliver(p, events) }) })
-	beside(func() { m.pacer.run(ctx, h.Changed(), o.Sizes, p.Send) })
-	ended := make(chan error, 1)
-	go func() { ended <- guard(func() error { _, err := p.Run(); return err }) }()
+	p := tea.NewProgram(m, tea.WithContext(ctx), tea.WithInput(nil), tea.WithOutput(io.Discard), tea.WithoutRenderer(), tea.WithFPS(1),
+		tea.WithWindowSize(m.size.X, m.size.Y), tea.WithColorProfile(m.profile), tea.WithoutSignalHandler())
+	// The end of any of these ends them all.
+	var drawing sync.WaitGroup
+	beside := func(work func() error) func() { return func() { stop(guard(work)) } }
+	go beside(func() error { input.Read(ctx, o.In, func(events []uv.Event) { deliver(p, events) }); return nil })()
+	go beside(func() error { m.pacer.run(ctx, h.Changed(), o.Sizes, p.Send); return nil })()
+	drawing.Go(beside(func() error { return m.painter.Run(ctx) }))
+	drawing.Go(beside(func() error { _, err := p.Run(); return err }))
+	drawn := make(chan struct{})
+	go func() { drawing.Wait(); close(drawn) }()
 
-	var err error
+	<-ctx.Done()
 	select {
-	case err = <-ended:
-	case <-ctx.Done():
-		select {
-		case err = <-ended:
-		case <-time.After(farewell):
-		}
+	case <-drawn:
+	case <-time.After(farewell):
 	}
-	switch {
-	case errors.Is(err, tea.ErrProgramPanic), errors.Is(err, errPanic), errors.Is(context.Cause(ctx), errPanic):
+	switch err := context.Cause(ctx); {
+	case errors.Is(err, tea.ErrProgramPanic):
 		return errPanic
-	case err != nil && ctx.Err() == nil:
-		return fmt.Errorf("draw on the terminal: %w", err)
+	case errors.Is(err, context.Canceled):
+		return nil
+	default:
+		return err
 	}
-	return nil
 }
 
 var errPanic = errors.New("this screen failed, and hub.log says how; the panes go on, so run tandem again")

@@ -1,8 +1,6 @@
 package ui
 
 import (
-	"bytes"
-	"io"
 	"strings"
 
 	"github.com/charmbracelet/colorprofile"
@@ -13,17 +11,6 @@ import (
 // The largest window that is drawn in full. Every cell costs the hub memory.
 const maxCols, maxRows = 1000, 500
 
-// returning makes a line feed return the carriage too. Bubble Tea counts on that whenever its input
-// is no terminal, and a terminal in raw mode does not do it.
-type returning struct{ out io.Writer }
-
-func (r returning) Write(p []byte) (int, error) {
-	if _, err := r.out.Write(bytes.ReplaceAll(p, []byte("\n"), []byte("\r\n"))); err != nil {
-		return 0, err
-	}
-	return len(p), nil
-}
-
 // profileOf says what colours a terminal has. tmux takes true colour whatever its TERM says.
 func profileOf(env uv.Environ) colorprofile.Profile {
 	switch colors := env.Getenv("COLORTERM"); {
@@ -32,7 +19,7 @@ func profileOf(env uv.Environ) colorprofile.Profile {
 	case colors == "truecolor" || colors == "24bit" || env.Getenv("TMUX") != "":
 		return colorprofile.TrueColor
 	}
-	// Below ASCII, Bubble Tea would drop bold and reverse too, which the monochrome theme rests on.
+	// Below ASCII, the renderer would drop bold and reverse too, which the monochrome theme rests on.
 	return max(colorprofile.Env(env), colorprofile.ASCII)
 }
 

@@ -3,20 +3,20 @@ package ui
 import (
 	"image"
 	"slices"
-	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"tandem/ui/activity"
+	"tandem/ui/paint"
 	"tandem/ui/paneview"
 )
 
 // canvas is a screen being drawn. Each row is filled from the left, by parts of exact widths.
 type canvas struct {
 	rows   []string
-	cursor *tea.Cursor
+	cursor *paint.Cursor
 	// stale is how soon something on it changes by time alone, or zero.
 	stale time.Duration
 }
@@ -36,12 +36,17 @@ func (c *canvas) staleIn(wait time.Duration) {
 // caret puts the cursor of a text field at a cell of an area, or hides the cursor.
 func (c *canvas) caret(area image.Rectangle, at *image.Point) {
 	if c.cursor = nil; at != nil {
-		c.cursor = tea.NewCursor(area.Min.X+at.X, area.Min.Y+at.Y)
-		c.cursor.Shape = tea.CursorBar
+		c.cursor = &paint.Cursor{Point: at.Add(area.Min), Shape: paint.Bar}
 	}
 }
 
+// View gives the screen to the painter, which stands in for Bubble Tea's renderer.
 func (m *model) View() tea.View {
+	m.painter.Show(m.draw())
+	return tea.View{}
+}
+
+func (m *model) draw() paint.Frame {
 	c, now := &canvas{rows: make([]string, m.size.Y)}, time.Now()
 	m.mouse.links = m.mouse.links[:0]
 	if !m.areas.Tabs.Empty() {
@@ -54,24 +59,31 @@ func (m *model) View() tea.View {
 		c.put(m.areas.Panes, m.welcome(m.areas.Panes.Size()))
 	}
 	m.drawPanes(c, now)
-	strip := activity.Strip(m.theme, m.hub.Activity(), m.size.X, m.areas.Strip.Dy())
-	banners := m.banners()
-	banners = banners[:min(len(banners), len(strip))]
-	slices.Reverse(banners)
-	if len(banners) > 0 {
-		strip = append(activity.Strip(m.theme, m.hub.Activity(), m.size.X, len(strip)-len(banners)), banners...)
-	}
-	c.put(m.areas.Strip, strip)
-	c.put(m.areas.Hints, []string{m.hints(now)})
+	m.drawFoot(c, now)
 	c.staleIn(m.notice.until.Sub(now))
 	if m.dialog != nil {
 		m.drawDialog(c)
 	}
 	m.pacer.wakeIn(c.stale)
-	if c.cursor != nil && !image.Pt(c.cursor.X, c.cursor.Y).In(image.Rectangle{Max: m.size}) {
+	if c.cursor != nil && !c.cursor.In(image.Rectangle{Max: m.size}) {
 		c.cursor = nil
 	}
-	return tea.View{Content: strings.Join(c.rows, "\n"), Cursor: c.cursor, AltScreen: true, ReportFocus: true, MouseMode: m.mouseMode()}
+	return paint.Frame{Rows: c.rows, Cols: m.size.X, Cursor: c.cursor, AllMotion: m.wantsAllMotion(), Method: m.theme.Method, Atomic: m.atomic}
+}
+
+// drawFoot draws the hints, and the strip above them. Banners cover the strip from below, and hints
+// that need more rows push it up.
+func (m *model) drawFoot(c *canvas, now time.Time) {
+	var hints []string
+	foot := m.areas.Strip.Union(m.areas.Hints)
+	if !m.areas.Hints.Empty() {
+		hints = m.hints(now, foot.Dy())
+	}
+	banners := m.banners()
+	banners = banners[:min(len(banners), foot.Dy()-len(hints))]
+	slices.Reverse(banners)
+	strip := activity.Strip(m.theme, m.hub.Activity(), m.size.X, foot.Dy()-len(hints)-len(banners))
+	c.put(foot, slices.Concat(strip, banners, hints))
 }
 
 func (m *model) drawPanes(c *canvas, now time.Time) {
@@ -84,7 +96,7 @@ func (m *model) drawPanes(c *canvas, now time.Time) {
 		c.staleIn(picture.Stale)
 		if c.cursor == nil && v == m.focused() && picture.Cursor != nil {
 			c.cursor = picture.Cursor
-			c.cursor.X, c.cursor.Y = c.cursor.X+box.Min.X, c.cursor.Y+box.Min.Y
+			c.cursor.Point = c.cursor.Add(box.Min)
 		}
 	}
 }
@@ -112,5 +124,7 @@ func (m *model) drawDialog(c *canvas) {
 		c.rows[y] = t.Faint.Render(left) + picture.Rows[y-box.Min.Y] + t.Faint.Render(right)
 	}
 	c.caret(box, picture.Cursor)
-	c.staleIn(time.Second)
+	if picture.Ticks {
+		c.staleIn(time.Second)
+	}
 }

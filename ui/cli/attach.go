@@ -13,12 +13,8 @@ import (
 
 	"tandem/session/socket"
 	"tandem/theme"
+	"tandem/ui/paint"
 )
-
-// resetModes undoes all that the TUI may have set, for when it could not do so itself: synchronised
-// output, the mouse, focus and paste reports, key protocols, the cursor, colours, the alternate screen.
-const resetModes = "\x1b[?2026l\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2004l\x1b[?2027l\x1b[?2031l" +
-	"\x1b[>4m\x1b[=0;1u\x1b[0 q\x1b[?25h\x1b[?7h\x1b[m\x1b[?1049l"
 
 // Attach shows the hub's TUI in this terminal, until the operator detaches.
 func Attach(dir string, hello socket.Hello) error {
@@ -43,7 +39,7 @@ func Attach(dir string, hello socket.Hello) error {
 	err = relay(socket.NewTerminal(conn), conn, signals, out)
 	ended, orderly := errors.AsType[*socket.Ended](err)
 	if !orderly {
-		fmt.Print(resetModes)
+		fmt.Print(paint.Leave)
 	}
 	_ = term.Restore(in, saved)
 	switch {

@@ -41,6 +41,8 @@ func done(notice string, err error) Outcome { return Outcome{Close: true, Notice
 type Picture struct {
 	Rows   []string
 	Cursor *image.Point
+	// Ticks is set if it shows a time that runs.
+	Ticks bool
 }
 
 // usualWidth keeps prose readable on a wide screen.

@@ -18,6 +18,7 @@ import (
 type menu[T any] struct {
 	Sheet
 	title, empty string
+	ticks        bool
 	scope        keys.Scope
 	list         func(session.Snapshot) []T
 	// same tells an item again in a later list, so that the choice stays on it.
@@ -73,7 +74,9 @@ func (m *menu[T]) Draw(t *theme.Theme, room image.Point) Picture {
 	if len(m.items) == 0 {
 		c.Body = t.Wrap(t.Muted, m.empty, width)
 	}
-	return m.Sheet.Draw(t, c, room)
+	picture := m.Sheet.Draw(t, c, room)
+	picture.Ticks = m.ticks && len(m.items) > 0
+	return picture
 }
 
 var modeMeanings = map[config.Mode]string{
@@ -106,7 +109,7 @@ func Mode(host session.HostInfo, set func(alias string, mode config.Mode) error)
 // Grants lists the grants, and revokes one.
 func Grants(watch bool, revoke func(id int) error) Dialog {
 	return &menu[approval.Grant]{
-		title: "Grants", scope: keys.GrantList.For(watch),
+		title: "Grants", scope: keys.GrantList.For(watch), ticks: true,
 		empty: "No grants. In a review, " + keys.Reviewing.Label(keys.Grant) + " lets one agent repeat one exact command for an hour.",
 		list:  func(s session.Snapshot) []approval.Grant { return s.Grants },
 		same:  func(a, b approval.Grant) bool { return a.ID == b.ID },

@@ -88,6 +88,13 @@ func ConfirmClose(pane session.PaneInfo, closePane func(id string) error) Dialog
 	}
 }
 
+// Vanished takes the rest of a line whose pane has closed, so that it lands nowhere else.
+func Vanished(pane session.PaneInfo) Dialog {
+	return &page{title: "The pane has closed", width: 64, scope: keys.Gone, body: func(t *theme.Theme, width int) []string {
+		return t.Wrap("", "The pane on "+pane.Host+" closed while you were typing. The rest of the line goes nowhere.", width)
+	}}
+}
+
 // helpColumn is the width of one column of the help, and helpKeys that of its keys.
 const helpColumn, helpKeys = 58, 15
 
@@ -101,13 +108,9 @@ func Help(prefix string, watch bool) Dialog {
 				rows[0] += t.Strong.Render(", ") + t.Key.Render(prefix)
 				rows = append(rows, t.Fit(" "+t.Key.Render(prefix), helpKeys)+"send the prefix itself to the pane")
 			}
-			for _, b := range scope.For(watch).Bindings {
-				for j, row := range t.Wrap("", b.Help().Desc, width/len(columns)-helpKeys) {
-					label := ""
-					if j == 0 {
-						label = b.Help().Key
-					}
-					rows = append(rows, t.Fit(" "+t.Key.Render(label), helpKeys)+row)
+			for _, entry := range scope.For(watch).Entries() {
+				for _, row := range t.Wrap("", entry.Does, width/len(columns)-helpKeys) {
+					rows, entry.Keys = append(rows, t.Fit(" "+t.Key.Render(entry.Keys), helpKeys)+row), ""
 				}
 			}
 			shortest := 0

@@ -197,6 +197,7 @@ func (d *request) Draw(t *theme.Theme, room image.Point) Picture {
 	}
 	unseen := d.Page == 0
 	picture := d.Sheet.Draw(t, c, room)
+	picture.Ticks = c.State != ""
 	if unseen {
 		d.shown = time.Now()
 	}

@@ -84,17 +84,18 @@ func paragraphs(parts ...[]string) (rows []string) {
 }
 
 func (d *request) body(t *theme.Theme, width int) []string {
-	if d.Kind == approval.Secret || d.Kind == approval.Question {
-		return paragraphs(t.Wrap(t.Strong, d.Text, width), t.Wrap(t.Muted, strings.Join(append(slices.Clone(d.Reasons), d.advice()), "\n"), width))
+	if d.Kind != approval.Review {
+		var reasons []string
+		for _, reason := range d.Reasons {
+			reasons = append(reasons, t.Wrap(t.Warn, reason, width)...)
+		}
+		return paragraphs(t.Wrap(t.Strong, d.Text, width), reasons, t.Wrap(t.Muted, d.advice(), width))
 	}
 	if d.quoted.theme != t || d.quoted.width != width {
 		d.quoted = quoted{t, width, quote(t, d.Text, d.Risky, width)}
 	}
 	text := d.quoted.rows
-	switch {
-	case d.Kind == approval.HostKey:
-		return paragraphs(text, t.Wrap("", d.advice(), width))
-	case len(text) <= shortText:
+	if len(text) <= shortText {
 		return paragraphs(text, d.reasons(t, width), d.consequences(t, width))
 	}
 	return paragraphs(append(d.reasons(t, width), d.excerpts(t, width)...), d.consequences(t, width), text)
@@ -148,8 +149,17 @@ func (d *request) consequences(t *theme.Theme, width int) (rows []string) {
 		} else {
 			rows = slices.Concat(rows, t.Wrap(t.Strong, theme.Visible(c.Path), width), t.Wrap("", summary, width))
 		}
-		if len(c.Names) > 0 {
-			rows = append(rows, t.Wrap(t.Muted, theme.Visible(strings.Join(c.Names, ", ")), width)...)
+		var names []string
+		for _, name := range c.Names {
+			if rest, inside := strings.CutPrefix(name, d.Dir+"/"); inside && d.Dir != "" && rest != "" {
+				name = rest
+			}
+			names = append(names, theme.Visible(name))
+		}
+		if list := strings.Join(names, ", "); list != "" && list != c.Path {
+			for _, row := range t.Wrap(t.Muted, list, width-2) {
+				rows = append(rows, "  "+row)
+			}
 		}
 		if c.Warning != "" {
 			rows = append(rows, t.Wrap(t.Bad, theme.GlyphWaiting+" "+c.Warning, width)...)

@@ -155,14 +155,21 @@ func (l *List) Draw(t *theme.Theme, width, height int, focused bool) (rows []str
 	if len(l.shown) == 0 {
 		rows = append(rows, t.Muted.Render(" no host matches"))
 	}
-	for i := l.top; i < min(l.top+l.page, len(l.shown)); i++ {
-		rows = append(rows, t.Row(row(t, l.hosts[l.shown[i]], width-2), focused && i == l.chosen, width))
+	inSight, column := l.shown[min(l.top, len(l.shown)):min(l.top+l.page, len(l.shown))], 0
+	for _, i := range inSight {
+		if host := l.hosts[i]; len(host.Tags) > 0 {
+			column = max(column, t.Width(t.Line(host.Alias, width/3)))
+		}
+	}
+	for y, i := range inSight {
+		rows = append(rows, t.Row(row(t, l.hosts[i], column, width-2), focused && l.top+y == l.chosen, width))
 	}
 	return rows, cursor
 }
 
-// row gives up the tags first, then the mode, and the end of the name last.
-func row(t *theme.Theme, host session.HostInfo, width int) string {
+// row gives up the tags first, then the mode, and the end of the name last. The tags start after a
+// name of some column's width, where that leaves them room.
+func row(t *theme.Theme, host session.HostInfo, column, width int) string {
 	state := t.Muted.Render(theme.GlyphOff)
 	if host.Connected {
 		state = t.Good.Render(theme.GlyphOn)
@@ -173,7 +180,8 @@ func row(t *theme.Theme, host session.HostInfo, width int) string {
 		return name
 	}
 	if room >= 4 && len(host.Tags) > 0 {
-		name += " " + t.Muted.Render(t.Line(strings.Join(host.Tags, ","), room-1))
+		tags := t.Line(strings.Join(host.Tags, ","), room-1)
+		name += theme.Spaces(max(min(column+3-t.Width(name), room-t.Width(tags)), 1)) + t.Muted.Render(tags)
 	}
 	return t.Spread(name, t.Mode(mode).Render(mode), width)
 }

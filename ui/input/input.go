@@ -63,6 +63,12 @@ func (d *Decoder) decode(typed, final bool) (events []uv.Event) {
 			d.pasting = true
 		case uv.MultiEvent:
 			events = append(events, event...)
+		case uv.KeyPressEvent:
+			// The key's place on a US keyboard names it only in a script that has no Latin letters.
+			if event.Code < utf8.RuneSelf {
+				event.BaseCode = 0
+			}
+			events = append(events, event)
 		default:
 			events = append(events, event)
 		}

@@ -2,6 +2,7 @@
 package keys
 
 import (
+	"slices"
 	"strings"
 
 	"charm.land/bubbles/v2/key"
@@ -75,6 +76,32 @@ func (s Scope) For(watch bool) Scope {
 	return s.Without(func(b Binding) bool { return watch && b.Acts })
 }
 
+// Hinting returns the scope with another hint for an action. An empty one leaves it out of the hints.
+func (s Scope) Hinting(action Action, hint string) Scope {
+	s.Bindings = slices.Clone(s.Bindings)
+	for i, b := range s.Bindings {
+		if b.Action == action {
+			s.Bindings[i].Hint = hint
+		}
+	}
+	return s
+}
+
+// Entry is a row of the help.
+type Entry struct{ Keys, Does string }
+
+// Entries returns the rows of the help. Neighbours that do the same share one.
+func (s Scope) Entries() (entries []Entry) {
+	for _, b := range s.Bindings {
+		if last := len(entries) - 1; last >= 0 && entries[last].Does == b.Help().Desc {
+			entries[last].Keys += " " + b.Help().Key
+		} else {
+			entries = append(entries, Entry{b.Help().Key, b.Help().Desc})
+		}
+	}
+	return entries
+}
+
 const hintGap = "   "
 
 func (s Scope) hints(t *theme.Theme) (hints []string) {
@@ -120,6 +147,10 @@ func (a Action) Move(from, count, page int) (to int, moved bool) {
 		to = from - max(page, 1)
 	case PageDown:
 		to = from + max(page, 1)
+	case HalfUp:
+		to = from - max(page/2, 1)
+	case HalfDown:
+		to = from + max(page/2, 1)
 	case First:
 		to = 0
 	case Last:

@@ -32,6 +32,8 @@ const (
 	Right
 	PageUp
 	PageDown
+	HalfUp
+	HalfDown
 	First
 	Last
 	Accept
@@ -80,10 +82,10 @@ var (
 	Prefixed = Scope{"After the prefix", []Binding{
 		bind(FocusHosts, "h", "", "hosts", "focus the host list"),
 		bind(NextPane, "o", "", "next pane", "go to the next pane"),
-		bind(Left, "left", "←", "", "go to the pane on the left"),
-		bind(Right, "right", "→", "", "go to the pane on the right"),
-		bind(Up, "up", "↑", "", "go to the pane above"),
-		bind(Down, "down", "↓", "", "go to the pane below"),
+		bind(Left, "left", "←", "", "go to the pane in that direction"),
+		bind(Right, "right", "→", "", "go to the pane in that direction"),
+		bind(Up, "up", "↑", "", "go to the pane in that direction"),
+		bind(Down, "down", "↓", "", "go to the pane in that direction"),
 		bind(PaneByNumber, "1 2 3 4 5 6 7 8 9", "1-9", "", "go to a pane by its number"),
 		bind(Zoom, "z", "", "zoom", "zoom the pane, or tile again"),
 		acts(bind(TakeOver, "t", "", "take over", "take the pane over, or hand it back")),
@@ -105,6 +107,8 @@ var (
 		bind(Down, "down j", "↓ j", "", "down"),
 		bind(PageUp, "pgup ctrl+b", "", "", "a page up"),
 		bind(PageDown, "pgdown ctrl+f", "", "", "a page down"),
+		bind(HalfUp, "ctrl+u", "", "", "half a page up"),
+		bind(HalfDown, "ctrl+d", "", "", "half a page down"),
 		bind(First, "home g", "", "", "to the top"),
 		bind(Last, "end G", "", "", "to the bottom"),
 	}}
@@ -208,7 +212,7 @@ var (
 		bind(Back, "n esc", "", "keep it", "keep it"),
 	)}
 
-	Gone = Scope{"A request that no longer waits", append([]Binding{bind(Back, "esc enter", "esc", "close", "close")}, paging...)}
+	Gone = Scope{"A request or a pane that has gone", append([]Binding{bind(Back, "esc enter", "esc", "close", "close")}, paging...)}
 
 	Reading = Scope{"Reading", moving(bind(Back, "esc q enter", "esc", "close", "close"))}
 )
@@ -217,7 +221,7 @@ var (
 // they all share.
 func Documented() []Scope {
 	scopes := []Scope{
-		Prefixed, Reviewing, Editing, Trusting, Answering, Hosts, Filter, Scroll, Searching, Log, GrantList, AgentList,
+		Prefixed, Hosts, Filter, Scroll, Searching, Reviewing, Editing, Trusting, Answering, Log, GrantList, AgentList,
 	}
 	for i := range scopes[1:] {
 		scopes[i+1] = scopes[i+1].Without(func(b Binding) bool {

@@ -11,6 +11,7 @@ import (
 	"tandem/theme"
 	"tandem/ui/keys"
 	"tandem/ui/layout"
+	"tandem/ui/paint"
 )
 
 // Scroll is a cursor in a pane's history, which stands still while the pane goes on.
@@ -126,7 +127,7 @@ func (s *Scroll) move(action keys.Action) {
 		return
 	default:
 		at.Y, _ = action.Move(at.Y, len(s.rows), s.size.Y)
-		if action == keys.PageUp || action == keys.PageDown {
+		if action != keys.Up && action != keys.Down {
 			s.top += at.Y - s.at.Y
 		}
 	}
@@ -167,8 +168,7 @@ func (s *Scroll) draw(t *theme.Theme, size image.Point) content {
 		s.selection, s.at.Y = nil, (s.at.Y+1)*len(s.rows)/before-1
 	}
 	s.moveTo(s.at)
-	c := content{marks: map[int]string{}, cursor: tea.NewCursor(s.at.X-s.left(), s.at.Y-s.top)}
-	c.cursor.Blink = false
+	c := content{marks: map[int]string{}, cursor: &paint.Cursor{Point: s.at.Sub(image.Pt(s.left(), s.top)), Shape: paint.SteadyBlock}}
 	for y := s.top; y < s.top+size.Y; y++ {
 		var row screen.Row
 		if y < len(s.rows) {
@@ -182,7 +182,7 @@ func (s *Scroll) draw(t *theme.Theme, size image.Point) content {
 	}
 	if s.search.typing {
 		_, x := s.search.field.Line(t, size.X/2)
-		c.cursor = tea.NewCursor(2+x, size.Y)
+		c.cursor = &paint.Cursor{Point: image.Pt(2+x, size.Y), Shape: paint.Bar}
 	}
 	return c
 }

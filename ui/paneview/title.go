@@ -53,7 +53,10 @@ func (v *View) title(t *theme.Theme, look Look, room int) string {
 	}
 	name := number.Render(strconv.Itoa(look.Number)) + " " + t.Strong.Render(t.Line(v.Info.Host, room))
 	driver := ""
-	if v.Info.Driver != "" && !v.Info.TakenOver {
+	switch {
+	case v.Info.TakenOver:
+		driver = dot + t.Who("", maxName)
+	case v.Info.Driver != "" || v.Info.Finished > 0 || v.Running():
 		driver = dot + t.Who(v.Info.Driver, maxName)
 	}
 	user, dir := t.Line(v.Info.User, maxName), theme.Visible(v.dir())

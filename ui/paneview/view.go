@@ -6,11 +6,10 @@ import (
 	"image"
 	"time"
 
-	tea "charm.land/bubbletea/v2"
-
 	"tandem/session"
 	"tandem/session/screen"
 	"tandem/theme"
+	"tandem/ui/paint"
 )
 
 // backgroundFrame is the least time between two drawings of a pane without the focus, so that a
@@ -47,7 +46,7 @@ type drawing struct {
 type content struct {
 	rows   []string
 	marks  map[int]string
-	cursor *tea.Cursor
+	cursor *paint.Cursor
 	// origin is the cell of the screen at the top left. It is zero unless the screen is larger than the box.
 	origin image.Point
 }
@@ -89,7 +88,7 @@ type Look struct {
 type Picture struct {
 	Rows []string
 	// Cursor counts from the box's top left corner. It is nil when hidden.
-	Cursor *tea.Cursor
+	Cursor *paint.Cursor
 	// Stale is how soon the picture should be drawn again though nothing else changes, or zero.
 	Stale time.Duration
 }
@@ -125,9 +124,7 @@ func (v *View) Draw(t *theme.Theme, look Look) Picture {
 		picture.Rows = t.Frame(box, c.rows, look.Size.X)
 	}
 	if c.cursor != nil {
-		cursor := *c.cursor
-		cursor.X, cursor.Y = cursor.X+inside.Min.X, cursor.Y+inside.Min.Y
-		picture.Cursor = &cursor
+		picture.Cursor = &paint.Cursor{Point: c.cursor.Add(inside.Min), Shape: c.cursor.Shape}
 	}
 	return picture
 }
@@ -154,13 +151,20 @@ func (v *View) refresh(t *theme.Theme, size image.Point, look Look) (wait time.D
 		c.add(t, t.Slice(row, c.origin.X, c.origin.X+size.X), tag, size.X)
 	}
 	if at.Visible {
-		c.cursor = tea.NewCursor(at.X-c.origin.X, at.Y-c.origin.Y)
-		c.cursor.Shape, c.cursor.Blink = shapes[at.Shape], at.Blink
+		c.cursor = &paint.Cursor{Point: image.Pt(at.X, at.Y).Sub(c.origin), Shape: shapes[cursorLook{at.Shape, at.Blink}]}
 	}
 	v.live = c
 	return 0
 }
 
-var shapes = map[screen.CursorShape]tea.CursorShape{
-	screen.CursorBlock: tea.CursorBlock, screen.CursorUnderline: tea.CursorUnderline, screen.CursorBar: tea.CursorBar,
+type cursorLook struct {
+	shape screen.CursorShape
+	blink bool
+}
+
+// shapes lacks the blinking block: that is what a screen has until its program asks for another.
+var shapes = map[cursorLook]paint.Shape{
+	{screen.CursorBlock, false}:    paint.SteadyBlock,
+	{screen.CursorUnderline, true}: paint.Underline, {screen.CursorUnderline, false}: paint.SteadyUnderline,
+	{screen.CursorBar, true}: paint.Bar, {screen.CursorBar, false}: paint.SteadyBar,
 }
