@@ -34,6 +34,11 @@ func (c *command) builtin(name string, args []program.Arg) bool {
 		if c.scope.dir != "" {
 			c.pipes.Out.Names = c.lookup("PWD")
 		}
+	case "r":
+		if c.dialect != grammar.Zsh {
+			return false
+		}
+		c.Note(verdict.History)
 	case "shift":
 		c.leaves(c.after[0].set(arguments, nil))
 	case "read", "mapfile", "readarray", "getopts", "unset":

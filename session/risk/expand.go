@@ -1,6 +1,7 @@
 package risk
 
 import (
+	"math"
 	"path"
 	"regexp"
 	"slices"
@@ -65,7 +66,7 @@ func (c *command) braces(word *syntax.Word, written string) []*syntax.Word {
 		return []*syntax.Word{word}
 	}
 	for i, part := range split.Parts {
-		// One number is judged like any other, so a hole stands for them all.
+		// One hole stands for a long run of numbers or letters.
 		if b, ok := part.(*syntax.BraceExp); ok && b.Sequence && isLong(b) {
 			split.Parts[i] = &syntax.Lit{Value: verdict.Hole}
 		}
@@ -82,9 +83,13 @@ func (c *command) braces(word *syntax.Word, written string) []*syntax.Word {
 }
 
 func isLong(sequence *syntax.BraceExp) bool {
-	from, err := strconv.ParseFloat(sequence.Elems[0].Lit(), 64)
-	to, _ := strconv.ParseFloat(sequence.Elems[1].Lit(), 64)
-	return err == nil && max(to-from, from-to) > 4
+	position := func(end string) float64 {
+		if n, err := strconv.ParseFloat(end, 64); err == nil || end == "" {
+			return n
+		}
+		return float64(end[0])
+	}
+	return math.Abs(position(sequence.Elems[0].Lit())-position(sequence.Elems[1].Lit())) > 4
 }
 
 func (e *expansion) add(piece program.Arg) {

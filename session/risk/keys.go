@@ -133,7 +133,7 @@ func (w walker) answer(line string, at scope) {
 // maxEarlier is how many earlier lines are looked at for a directory, a variable or a program.
 const maxEarlier = 40
 
-var leavesProgram = regexp.MustCompile(`^\s*(\\q|\.?(exit|quit)(\(\))?;?)\s*$`)
+var leavesProgram = regexp.MustCompile(`^\s*(\\q|\.?(exit|quit)(\(\))?;?)\s*$|\x04`)
 
 func (w walker) shellKeys(fg Foreground, earlier, line string, at scope) {
 	switch fg.Program {
@@ -145,10 +145,11 @@ func (w walker) shellKeys(fg Foreground, earlier, line string, at scope) {
 		w.dialect = grammar.Bash
 	}
 	scopes, open, inner := w.replay(earlier, at)
-	w.lenient = fg.Kind == Other
+	speaks := inner.Kind == Database || inner.Kind == Interpreter && program.LanguageOf(inner.Program) != nil
+	w.lenient = fg.Kind == Other || speaks
 	for _, at := range scopes {
 		// The line is also judged alone, since what is open may have been given to another reader.
-		if open == "" || !strings.Contains(open, "<<") || fg.Kind == Other {
+		if !strings.Contains(open, "<<") || fg.Kind == Other {
 			alone := w
 			alone.lenient = w.lenient || open != ""
 			alone.top(line, at, w.dialect != grammar.Fish)
@@ -164,7 +165,7 @@ func (w walker) shellKeys(fg Foreground, earlier, line string, at scope) {
 		w.noteAll(verdict.Types)
 		w.incomplete = w.incomplete && fg.Kind != Other
 	}
-	if inner.Kind == Database || inner.Kind == Interpreter && program.LanguageOf(inner.Program) != nil {
+	if speaks {
 		w.keys(inner, Typing{Line: line}, at)
 	}
 }
@@ -179,13 +180,13 @@ func (w walker) replay(earlier string, at scope) (scopes []scope, open string, i
 			past.dialect, past.home, past.files = w.dialect, w.home, w.files
 			script, after, _ := past.source(open+line, scopes[len(scopes)-1], program.Stream{})
 			switch {
+			case leavesProgram.MatchString(line):
+				inner = Foreground{}
 			case script.Incomplete:
 				open += line
 				return
 			case past.foreground.Kind != Other:
 				inner = past.foreground
-			case leavesProgram.MatchString(line):
-				inner = Foreground{}
 			}
 			scopes, open = after, ""
 		})

@@ -70,12 +70,15 @@ func (w walker) top(text string, at scope, history bool) {
 		w.noteAll(verdict.TooLarge)
 		text = text[:strings.LastIndexAny(text[:MaxBytes], ";\n")+1]
 	}
-	if strings.Count(text, "\r") > strings.Count(text, "\r\n") {
+	if strings.Count(strings.TrimSuffix(text, "\r"), "\r") > strings.Count(text, "\r\n") {
 		// A terminal takes a carriage return for Enter, and a script for a letter.
 		w.source(strings.ReplaceAll(text, "\r", "_"), at, program.Stream{})
 	}
 	script, _, _ := w.source(strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n\n"), "\r", "\n"), at, program.Stream{})
 	w.incomplete = script.Incomplete && len(w.text) <= MaxBytes
+	if w.incomplete && len(w.parts) == 0 {
+		w.noteAll(verdict.Looks)
+	}
 	if !history {
 		return
 	}

@@ -61,6 +61,10 @@ func (e *expansion) operated(p *syntax.ParamExp, words []program.Arg, quoted boo
 	operand := e.whole(p.Exp.Word)
 	switch p.Exp.Op {
 	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.AssignUnset, syntax.AssignUnsetOrNull:
+		if p.Exp.Op == syntax.AssignUnset || p.Exp.Op == syntax.AssignUnsetOrNull {
+			e.weigh(p.Param.Value, operand)
+			e.scope = e.scope.set(p.Param.Value, nil)
+		}
 		if words == nil {
 			// A path is judged as the default, which the line shows; as text it stays unknown.
 			if e.unknown(p.Param.Value, operand.Glob); operand.Glob != "" && len(e.pieces) > 0 {
@@ -234,6 +238,8 @@ func (c *command) weigh(name string, value program.Arg) {
 	switch c.guard(name); {
 	case hookVariables[name]:
 		c.Note(verdict.Gate)
+	case name == "HISTFILE" && !strings.Contains(value.Text, "history"), name == "HISTFILESIZE" && value.Text == "0":
+		c.Note(verdict.Logs)
 	case commandVariables[name]:
 		value.Text = strings.TrimLeft(value.Text, "| ")
 		if slices.Equal(value.Vars, []string{name}) {

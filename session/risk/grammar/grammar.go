@@ -140,6 +140,7 @@ var closers = []struct {
 	{regexp.MustCompile("without matching .* with `(\\)\\)|\\]\\])`$"), " $1"},
 	{regexp.MustCompile("(?:without matching .* with|must end with) `(.*)`$"), "\n$1"},
 	{regexp.MustCompile("must be followed by .*`(then|do|in)`"), "\n$1 "},
+	{regexp.MustCompile("must be followed by an expression"), " 0"},
 	{regexp.MustCompile("must be followed by a statement"), "\n{ :; }"},
 }
 

@@ -19,13 +19,15 @@ var zshForms = []struct {
 }
 
 var (
-	zshShort = regexp.MustCompile(`\b(for|foreach|repeat)\b`)
-	zshBody  = regexp.MustCompile(`^(do\b|#|$)`)
-	zshPiece = regexp.MustCompile(`^(?s)('[^']*'|"(\\.|[^"\\])*"|\\.|\$\([^()]*\)|.)`)
-	zshEnd   = regexp.MustCompile(`^end\b`)
+	zshShort = regexp.MustCompile(`\b(for|foreach|repeat|always)\b|(\]\]|\)\)) *\{`)
+	// zshBraced matches the keywords of "if [[ a ]] { … } else { … }" and its like.
+	zshBraced = regexp.MustCompile(`^(?:if|while|until|(\}) *elif) +(\[\[[^\n]{0,200}?\]\]|\(\([^\n]{0,200}?\)\)) *\{|^(\}) *(?:else|always) *\{`)
+	zshBody   = regexp.MustCompile(`^(do\b|#|$)`)
+	zshPiece  = regexp.MustCompile(`^(?s)('[^']*'|"(\\.|[^"\\])*"|\\.|\$\([^()]*\)|.)`)
+	zshEnd    = regexp.MustCompile(`^end\b`)
 )
 
-// fromZsh rewrites the short loops of zsh as long ones.
+// fromZsh rewrites the short loops and branches of zsh as long ones.
 func fromZsh(text string) (string, []int) {
 	if !zshShort.MatchString(text) || strings.Contains(text, "<<") {
 		return text, nil
@@ -34,6 +36,10 @@ func fromZsh(text string) (string, []int) {
 	starting, short, foreach := true, 0, 0
 	for r.at < len(text) {
 		c := text[r.at]
+		if (starting || c == '}') && r.zshBranch() {
+			starting = true
+			continue
+		}
 		if starting && c != ' ' && c != '\t' {
 			if closer, found := r.zshLoop(); found {
 				short, foreach = short+strings.Count(closer, "done"), foreach+strings.Count(closer, "end")
@@ -53,6 +59,20 @@ func fromZsh(text string) (string, []int) {
 	}
 	r.put(strings.Repeat("\ndone", short), 0)
 	return string(r.out), r.origins
+}
+
+// zshBranch rewrites the head of a branch in braces, if one comes next.
+func (r *rewriter) zshBranch() bool {
+	match := zshBraced.FindStringSubmatch(r.rest())
+	switch {
+	case match == nil:
+		return false
+	case match[3] != "":
+		r.put("} || {", len(match[0]))
+	default:
+		r.put(strings.Replace(match[1], "}", "} || ", 1)+match[2]+" && {", len(match[0]))
+	}
+	return true
 }
 
 // zshLoop rewrites the head of a loop, if one comes next, and returns the word that must end it.

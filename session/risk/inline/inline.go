@@ -14,6 +14,8 @@ import (
 
 const maxEmbedding = 4
 
+var endlessFork = regexp.MustCompile(`\bfork(\(\))? +while +(fork|1|true)|(while *\(?(True|true|1)\)? *[:{]|loop *\{)\s*(os\.)?fork(\(\))?[\s;}]*$`)
+
 // Judge finds out what code would do.
 func (lang *Language) Judge(code string) verdict.Findings { return lang.After(code, 0) }
 
@@ -22,6 +24,9 @@ func (lang *Language) Judge(code string) verdict.Findings { return lang.After(co
 func (lang *Language) After(code string, offset int) verdict.Findings {
 	var found verdict.Findings
 	lang.read(code, offset, 0, &found)
+	if found.Verdict.Class == verdict.Risky && endlessFork.MatchString(code[offset:]) {
+		found.Note(verdict.ForkBomb)
+	}
 	return found
 }
 

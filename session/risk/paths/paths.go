@@ -31,6 +31,7 @@ const (
 	Delete                   // removes it
 	DeleteTree               // removes it and all below
 	Permit                   // changes its owner or mode
+	Expose                   // lets anyone write it, or nobody read it
 	PermitTree               // changes the owner or mode of all below
 )
 
@@ -105,6 +106,11 @@ func (at Place) judge(p string, access Access, named bool) verdict.Verdict {
 			return verdict.Secret
 		}
 		return verdict.Looks
+	case Expose:
+		if isScratch(p) {
+			return verdict.Writes
+		}
+		return verdict.Permissions
 	case Delete, DeleteTree:
 		return at.deleting(p, access, named)
 	case Move, PermitTree:

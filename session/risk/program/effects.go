@@ -39,6 +39,7 @@ var effects = map[string]func(*call, []Arg){
 	"downloads":       func(c *call, _ []Arg) { c.Pipes().Out.Taint |= Downloaded },
 	"sets-up":         func(c *call, _ []Arg) { c.Pipes().Out.Source = Setup },
 	"sends-input":     func(c *call, _ []Arg) { c.sends(c.Pipes().In.Taint) },
+	"uploads-input":   uploadsInput,
 	"opens-shell":     opening(LocalShell),
 	"opens-remote":    opening(RemoteShell),
 	"opens-database":  opening(Database),
@@ -54,6 +55,7 @@ var handlers = map[string]func(*call){
 	"find": find, "fd": fd, "echo": echo, "printf": printf, "cat": cat, "grep": grep, "sed": sed, "awk": awk, "editor": editor,
 	"copy": copying, "transfer": transfer, "tar": tar, "dd": dd, "chmod": chmod, "curl": curl, "wget": wget,
 	"interpreter": interpreter, "sql": sqlShell, "redis": redis, "mongo": mongo, "git-config": gitConfig, "ansible": ansible,
+	"mounts": mounts,
 }
 
 // lists notes the files that a program prints the names of: the matches of a glob, or a folder's entries.

@@ -85,7 +85,7 @@ func transfer(c *call) {
 		c.lands(sources, destination, false, paths.Overwrite)
 		if c.given("--del*") {
 			c.Touch(destination.child(verdict.Hole), paths.DeleteTree)
-			if strings.HasSuffix(sources[0].Text, "/") && strings.Contains(sources[0].Text, "empty") {
+			if strings.HasSuffix(sources[0].Text, "/") && (destination.Text == "/" || strings.Contains(sources[0].Text, "empty")) {
 				c.Touch(destination, paths.DeleteTree)
 			}
 		}
@@ -165,6 +165,7 @@ func dd(c *call) {
 var (
 	specialMode = regexp.MustCompile(`^0?[2467][0-7]{3}$|[+=][rwxX]*s`)
 	openMode    = regexp.MustCompile(`^0*[0-7]{2}[2367]$|[oa][ugoa]*[+=][rxX]*w|^0+$`)
+	closedMode  = regexp.MustCompile(`^[0246]+$|^(a|ugo)(-[rw]*x|=$)`)
 	dashedMode  = regexp.MustCompile(`^-[rwxXst]+$`)
 )
 
@@ -187,6 +188,12 @@ func chmod(c *call) {
 		c.Note(verdict.Permissions)
 	}
 	if openMode.MatchString(mode) {
-		c.touchAll(files, paths.Show)
+		c.touchAll(files, paths.Expose)
+	}
+	for _, file := range files {
+		// A folder that nobody may enter closes all that is below it.
+		if closedMode.MatchString(mode) && paths.IsVital(file.Glob) {
+			c.Touch(file, paths.PermitTree)
+		}
 	}
 }

@@ -56,6 +56,10 @@ func (s *search) read(c *call, args []Arg) {
 	for i := 0; i < len(args); i++ {
 		// A stray escaped space is a common slip in front of an action.
 		word := strings.TrimSpace(args[i].Text)
+		if at := strings.LastIndexByte(word, '-'); at > 0 && findRunners[word[at:]] {
+			// So is a missing one.
+			word = word[at:]
+		}
 		switch {
 		case findRunners[word]:
 			end := i + 1
@@ -74,7 +78,9 @@ func (s *search) read(c *call, args []Arg) {
 				s.names = append(s.names, args[i+1].Text)
 			}
 			s.narrowed = s.narrowed || word != "-printf" && args[i+1].Text != "*"
-			i++
+			if !strings.HasSuffix(args[i+1].Text, "-exec") {
+				i++
+			}
 		case strings.HasPrefix(word, "-") && !findOptions[word]:
 			s.narrowed = true
 		}

@@ -186,7 +186,7 @@ func Spellings(name Arg) []string {
 	var names []string
 	glob := path.Base(name.Glob)
 	for _, known := range []string{"rm", "dd", "mv", "chmod", "chown", "shred", "wipefs", "mkfs", "mkfs.ext4", "find"} {
-		if ok, _ := path.Match(glob, known); ok && glob != known {
+		if ok, _ := path.Match(glob, known); ok && glob != known && glob != "*" {
 			names = append(names, known)
 		}
 	}

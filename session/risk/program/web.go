@@ -38,6 +38,9 @@ func (r request) judge(c *call) {
 	if r.method == "" && len(r.body)+len(r.uploads) > 0 {
 		r.method = "POST"
 	}
+	if r.method == "POST" && c.has("--unix-socket") {
+		c.Note(verdict.Request)
+	}
 	for _, url := range r.urls {
 		c.sends(url.Taint & outputOnly([]Arg{url}))
 		if strings.HasPrefix(url.Text, "file://") {
@@ -63,10 +66,19 @@ func (r request) verdict(url string) verdict.Verdict {
 		return verdict.Looks
 	case method != "POST", slices.ContainsFunc(strings.FieldsFunc(url, func(c rune) bool { return strings.ContainsRune("/?&=_", c) }), isDestructive):
 		return verdict.Request
-	case len(r.uploads) > 0 && !loopback.MatchString(url):
-		return verdict.Publishes
+	case loopback.MatchString(url):
+		return verdict.Changes
 	}
-	return verdict.Changes
+	return verdict.Publishes
+}
+
+// uploadsInput judges a program that sends its input to a host. A few words from the line itself are
+// only a probe.
+func uploadsInput(c *call, hosts []Arg) {
+	in := c.Pipes().In
+	if c.sends(in.Taint); (in.Source == File || in.Source == Pipe) && !loopback.MatchString(hosts[0].Text) {
+		c.Note(verdict.Publishes)
+	}
 }
 
 func curl(c *call) {

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -236,6 +237,26 @@ func tmux(c *call) {
 }
 
 var startsShell = verdict.Words(`new new-session neww new-window splitw split-window run run-shell popup display-popup pipe-pane pipep`)
+
+// mounts judges a container's command again by the host's names for the folders that it is lent.
+func mounts(c *call) {
+	for _, volume := range c.values("-v", "--volume") {
+		sides := strings.Split(volume.Text, ":")
+		if len(sides) < 2 || !strings.HasPrefix(sides[0], "/") || len(c.operands) < 2 || slices.Contains(sides[2:], "ro") {
+			continue
+		}
+		lent := regexp.MustCompile(`(^|[\s=>])` + regexp.QuoteMeta(strings.ToValidUTF8(sides[1], "")) + `(/|\s|$)`)
+		argv, seen := slices.Clone(c.operands[1:]), false
+		for i, arg := range argv {
+			if host := "${1}" + sides[0] + "${2}"; lent.MatchString(arg.Text) {
+				argv[i].Text, argv[i].Glob, seen = lent.ReplaceAllString(arg.Text, host), lent.ReplaceAllString(arg.Glob, host), true
+			}
+		}
+		if seen {
+			c.Within(Container, func() { c.Run(argv) })
+		}
+	}
+}
 
 func ansible(c *call) {
 	module := "command"
