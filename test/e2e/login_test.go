@@ -26,6 +26,7 @@ func TestUnknownHostKeyAsksTheOperator(t *testing.T) {
 	term.Press("n")
 	wantFailure(t, agent.Collect(r.JobID), "host_key_unknown")
 	wantEqual(t, "known_hosts", l.Read(l.Server.KnownHosts), "")
+	term.AwaitGone("HOST KEY|Unknown host key")
 
 	call := agent.StartExec(lab.Tmux, "echo in")
 	term.Open("HOST KEY", "Unknown host key")
