@@ -21,7 +21,12 @@ func (t *Theme) Next(text string) (piece string, width int) {
 	case c < utf8.RuneSelf && (len(text) == 1 || text[1] < utf8.RuneSelf):
 		return text[:1], 1
 	}
-	if piece, width = ansi.FirstGraphemeCluster(text, t.Method); t.disputed(piece) {
+	piece, width = ansi.FirstGraphemeCluster(text, t.Method)
+	switch first, _ := utf8.DecodeRuneInString(piece); {
+	case len(piece) > utf8.RuneLen(first) && unicode.Is(unicode.Mn, first):
+		// Marks with nothing to sit on take no cell, however many they are.
+		return piece, 0
+	case t.disputed(piece):
 		return ansi.FirstGraphemeCluster(text, ansi.GraphemeWidth)
 	}
 	return piece, width
@@ -31,7 +36,10 @@ func (t *Theme) Next(text string) (piece string, width int) {
 // draw at any width, because it has not said that it measures by grapheme.
 func (t *Theme) disputed(piece string) bool {
 	first, size := utf8.DecodeRuneInString(piece)
-	return size < len(piece) && t.Method != ansi.GraphemeWidth && strings.ContainsFunc(piece[size:], func(r rune) bool {
+	if size == len(piece) || t.Method == ansi.GraphemeWidth || !unicode.IsGraphic(first) {
+		return false
+	}
+	return strings.ContainsFunc(piece[size:], func(r rune) bool {
 		const asEmoji, joiner, lightSkin, darkSkin = 0xfe0f, 0x200d, 0x1f3fb, 0x1f3ff
 		return r == asEmoji || r == joiner && unicode.Is(unicode.So, first) || r >= lightSkin && r <= darkSkin
 	})
@@ -211,7 +219,7 @@ func (t *Theme) character(text string) (size int, shown string, escaped bool) {
 		return size, shown, true
 	}
 	piece, width := t.Next(text)
-	if width == 0 {
+	if width == 0 || unicode.Is(unicode.Mn, r) {
 		// A mark with nothing to sit on would draw nothing.
 		return size, strings.Trim(fmt.Sprintf("%+q", r), "'"), true
 	}

@@ -89,7 +89,7 @@ func New(profile colorprofile.Profile, dark bool, method ansi.Method) *Theme {
 	bold := plain.Bold(true)
 	accent, good := pick(ansi.Cyan, 25, 75), pick(ansi.Green, 28, 114)
 	warn, bad := pick(ansi.Yellow, 130, 221), pick(ansi.Red, 160, 210)
-	paper := pick(ansi.Black, 231, 233)
+	paper := pick(0, 231, 233)
 	t := &Theme{
 		Method:    method,
 		Strong:    inkOf(bold),
@@ -103,19 +103,21 @@ func New(profile colorprofile.Profile, dark bool, method ansi.Method) *Theme {
 		Selected:  inkOf(plain.Background(pick(0, 254, 237))),
 		Alert:     inkOf(plain.Background(pick(0, 230, 236))),
 		Badge:     inkOf(bold.Foreground(paper).Background(accent)),
-		WarnBadge: inkOf(bold.Foreground(ansi.IndexedColor(16)).Background(pick(ansi.Yellow, 220, 221))),
-		BadBadge:  inkOf(bold.Foreground(pick(ansi.BrightWhite, 231, 233)).Background(bad)),
+		WarnBadge: inkOf(bold.Foreground(ansi.IndexedColor(16)).Background(pick(0, 220, 221))),
+		BadBadge:  inkOf(bold.Foreground(paper).Background(bad)),
 		Risky:     inkOf(bold.Foreground(bad).Underline(true)),
 		Escape:    inkOf(plain.Foreground(warn).Reverse(true)),
 		Selection: inkOf(plain.Reverse(true)),
 	}
-	t.Match = t.WarnBadge
 	if profile == colorprofile.ANSI {
-		t.Selected, t.Alert = t.Strong, ""
+		// The sixteen colours are the terminal's own, and read only against its own background.
+		badge := func(c color.Color) Ink { return inkOf(bold.Foreground(c).Reverse(true)) }
+		t.Selected, t.Alert, t.Badge, t.WarnBadge, t.BadBadge = t.Strong, "", badge(accent), badge(warn), badge(bad)
 	}
+	t.Match = t.WarnBadge
 	for _, c := range []color.Color{
-		pick(ansi.Magenta, 91, 183), pick(ansi.Cyan, 30, 80), pick(ansi.Magenta, 162, 212),
-		pick(ansi.Yellow, 94, 180), pick(ansi.Blue, 57, 147), pick(ansi.Green, 64, 150),
+		pick(ansi.Magenta, 91, 183), pick(ansi.Cyan, 23, 80), pick(ansi.Magenta, 162, 212),
+		pick(ansi.Yellow, 94, 180), pick(ansi.Blue, 57, 147), pick(ansi.Green, 58, 150),
 	} {
 		t.agents = append(t.agents, inkOf(plain.Foreground(c)))
 	}

@@ -3,6 +3,7 @@ package ui
 import (
 	"fmt"
 	"image"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -25,7 +26,7 @@ func (m *model) tabs() string {
 		total += t.Width(tabs[i])
 	}
 	first, last := 0, len(tabs)
-	if total > room {
+	if total > max(room, 0) {
 		// Each end needs room to say how many tabs lie beyond it.
 		room -= 2 * len(" +99 ! ")
 		first = slices.Index(m.panes, m.current)
@@ -99,6 +100,9 @@ var bannerWords = map[approval.Kind][2]string{
 	approval.Secret: {"PASSWORD", "answer"}, approval.Question: {"QUESTION", "answer"},
 }
 
+// folders would fill a banner before it had said what is wrong with the file.
+var folders = regexp.MustCompile(`^/[^:\s]*/`)
+
 // banners returns a row for each thing that needs the operator, the most pressing first.
 func (m *model) banners() (rows []string) {
 	t, width := m.theme, m.size.X
@@ -118,7 +122,7 @@ func (m *model) banners() (rows []string) {
 		add(t.WarnBadge, "PAUSED", "no agent can act", keys.Pause, "resume")
 	}
 	if len(m.snap.Problems) > 0 {
-		add(t.BadBadge, fmt.Sprintf("PROBLEM %d", len(m.snap.Problems)), t.Line(m.snap.Problems[0], width), keys.Problems, "read")
+		add(t.BadBadge, fmt.Sprintf("PROBLEM %d", len(m.snap.Problems)), t.Line(folders.ReplaceAllString(m.snap.Problems[0], ""), width), keys.Problems, "read")
 	}
 	for _, agent := range m.snap.Agents {
 		if agent.Locked {

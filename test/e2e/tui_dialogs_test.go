@@ -203,7 +203,7 @@ func TestBrokenConfigIsShownUntilMended(t *testing.T) {
 	l := tuiLab(t, "")
 	c := newCockpit(t, l, 80, 24)
 	l.Configure(`mode = "careful"`)
-	c.Await("PROBLEM")
+	c.Await(`PROBLEM 1 +config.toml: line 2`)
 	c.do("!")
 	c.Await(`(?s)┏ Problems.*config.toml.*careful`)
 	c.Press("q")

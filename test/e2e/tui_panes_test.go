@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/crypto/ssh"
+
 	"tandem/test/lab"
 )
 
@@ -147,6 +149,9 @@ func TestTakeOverAndHandBack(t *testing.T) {
 	c.Await(`(?s)t hand back.*x close`)
 	c.Press("1")
 	wantFailure(t, agent.Call("exec", lab.Args{"session_id": pane, "command": "echo no", "max_wait_ms": 100}), "operator_has_control")
+	c.Enter("echo by hand")
+	agent.AwaitScreen(pane, `(?m)^by hand`)
+	c.Await(`1 plain.* ready · exit 0`)
 	c.do("t")
 	c.AwaitGone("you have control")
 	wantDone(t, agent.Exec(pane, "echo yes"), 0, "yes\n")
@@ -213,6 +218,22 @@ func TestWatcherCanNeitherTypeNorApprove(t *testing.T) {
 	wantDone(t, call.Result(), 0, "")
 	c.Enter("echo files: $(ls) $(stty size)")
 	watcher.Await(`┃files: asked 32 110 `)
+}
+
+func TestColleagueWatchesOverSSH(t *testing.T) {
+	t.Parallel()
+	l := lab.New(t, lab.Options{Direct: true})
+	c := newCockpit(t, l, 100, 30, "local")
+	c.Await(`┏ 1 local.* ready`)
+	c.Enter("echo $((6 * 7))")
+	key := filepath.Join(l.Dir, "colleague")
+	l.Write(filepath.Join(l.Dir, "sshd", "authorized_keys"),
+		fmt.Sprintf(`restrict,pty,command="HOME=%s %s --watch" %s`, l.Home, lab.Binary(t), ssh.MarshalAuthorizedKey(l.NewKey(key))))
+	l.AddHost(l.Server.EntryWith("desk", "IdentityFile "+key))
+	colleague := l.Terminal(100, 30, "ssh", "-F", l.SSHConfig, "-t", "desk", "sh")
+	colleague.Await(`(?s)WATCHING.*┃42 `)
+	colleague.Press(lab.Prefix, "d")
+	wantEqual(t, "the exit status of ssh", colleague.AwaitExit(), "0")
 }
 
 func TestActivityLogSearchesAndJumps(t *testing.T) {

@@ -41,6 +41,23 @@ func TestKeysAndPastesArriveAsInXterm(t *testing.T) {
 	})
 }
 
+func TestVimIsUsable(t *testing.T) {
+	lab.Need(t, "vim")
+	c := onPane(t, tuiLab(t, auto), lab.Tmux)
+	c.Enter("vim -u NONE -N note")
+	c.Await(`┃~ `)
+	c.Type("i日本語 second")
+	c.Await("┃日本語 second")
+	// Over a slow link, Esc and the keys after it come in one read.
+	c.raw("\x1bOnext\x1b\x1b")
+	c.Await("┃next ")
+	c.resize(90, 26)
+	c.Await(`┃~ +┃\n.*┃ +┃\n.*┗`)
+	c.Enter(":wq")
+	c.Await(`1 web.* exit 0`)
+	wantEqual(t, "the file", c.l.Read("note"), "next\n日本語 second\n")
+}
+
 func TestMouseAndFocusReachAProgramThatAsks(t *testing.T) {
 	c := onPane(t, tuiLab(t, auto), lab.Plain)
 	corner := c.cell(`┏ 1 `).Add(image.Pt(1, 1))

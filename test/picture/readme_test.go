@@ -15,7 +15,7 @@ import (
 var out = flag.String("out", "", "write the README's picture to this file")
 
 func TestReadme(t *testing.T) {
-	s := newStage(t, look{size: image.Pt(140, 34), palette: Dark})
+	s := newStage(t, look{size: image.Pt(138, 32), palette: Dark})
 	claude, pane := s.work()
 	claude.StartExec(pane, "rm -rf releases/2023*")
 	s.Await("APPROVAL")

@@ -52,9 +52,13 @@ func (d *Decoder) decode(typed, final bool) (events []uv.Event) {
 			events = append(events, uv.PasteEvent{Content: text})
 			continue
 		}
-		n, event := d.events.Decode(d.held)
+		n, event := d.events.Decode(d.held[:d.reach()])
 		if !final && d.unfinished(n, event, typed) {
 			break
+		}
+		if _, unknown := event.(uv.UnknownEvent); unknown && n == len(d.held) && n > 2 {
+			// It never ended, so it was typed.
+			n, event = d.events.Decode(d.held[:2])
 		}
 		d.held = d.held[max(n, 1):]
 		switch event := event.(type) {
@@ -80,6 +84,22 @@ func (d *Decoder) decode(typed, final bool) (events []uv.Event) {
 	return events
 }
 
+// reach returns how many of the held bytes may be one event. Over a slow link a vi user's Esc comes
+// in one read with the next keys, and must not pass for the start of a sequence that was not asked for.
+func (d *Decoder) reach() int {
+	if len(d.held) < 2 || d.held[0] != ansi.ESC {
+		return len(d.held)
+	}
+	goesOn := func(with string) bool { return len(d.held) == 2 || bytes.ContainsAny(d.held[2:3], with) }
+	switch kind := d.held[1]; {
+	case kind == ansi.ESC:
+		return 1
+	case kind == '[', kind >= utf8.RuneSelf, kind == ']' && goesOn("1"), kind == 'O' && goesOn("ABCDEFHPQRS12345678"):
+		return len(d.held)
+	}
+	return 2
+}
+
 // unfinished reports whether the held bytes, of which n decode to an event, may be the start of another.
 func (d *Decoder) unfinished(n int, event uv.Event, typed bool) bool {
 	rest := bytes.TrimPrefix(d.held, []byte{ansi.ESC})
@@ -91,7 +111,7 @@ func (d *Decoder) unfinished(n int, event uv.Event, typed bool) bool {
 	case n < len(d.held):
 		return false
 	case len(d.held) == 2 && len(rest) == 1:
-		return bytes.ContainsAny(rest, "[O]P_^X")
+		return bytes.ContainsAny(rest, "[O]")
 	}
 	_, unknown := event.(uv.UnknownEvent)
 	return unknown

@@ -73,7 +73,7 @@ var (
 		bind(Up, "up", "↑", "", "up"), bind(Down, "down", "↓", "", "down"),
 		bind(PageUp, "pgup", "", "", "a page up"), bind(PageDown, "pgdown", "", "", "a page down"),
 	}
-	nextRequest = bind(NextRequest, "tab", "", "next", "leave it waiting, and show the next request")
+	nextRequest = bind(NextRequest, "tab", "", "next", "leave it, and show the next request")
 	later       = bind(Back, "esc", "", "close", "leave it waiting")
 )
 
