@@ -135,6 +135,17 @@ func TestNewPaneLeavesTheKeyboardWhereItIs(t *testing.T) {
 	}
 }
 
+func TestPrefixIsFoundAfterAnEsc(t *testing.T) {
+	d := newDesk(140, 40, "web")
+	if shown := d.press("\r\x1b\az"); d.typed != "0:\x1b " || !strings.Contains(shown, "zoomed") {
+		t.Fatalf("typed %q\n%s", d.typed, shown)
+	}
+	d.Prefix = "alt+a"
+	if shown := d.press("\x1baz\x1bb\a"); d.typed != "0:\x1b 0:\x1bb 0:\a " || strings.Contains(shown, "zoomed") {
+		t.Fatalf("typed %q\n%s", d.typed, shown)
+	}
+}
+
 func TestIdleScreenAsksForNoDrawing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := newDesk(140, 40, "web")

@@ -15,6 +15,7 @@ import (
 
 	"tandem/ui/activity"
 	"tandem/ui/dialog"
+	"tandem/ui/input"
 	"tandem/ui/keys"
 	"tandem/ui/paneview"
 )
@@ -28,6 +29,8 @@ func (m *model) event(event uv.Event) {
 	switch event := event.(type) {
 	case uv.KeyPressEvent:
 		m.key(tea.KeyPressMsg(event))
+	case input.Ambiguous:
+		m.ambiguous(event)
 	case uv.PasteEvent:
 		m.paste(event.Content)
 	case uv.MouseEvent:
@@ -56,6 +59,21 @@ func (m *model) key(k tea.KeyPressMsg) {
 	}
 }
 
+// ambiguous leaves it to a pane's program to tell Alt from Esc. Before the prefix it can only be Esc.
+func (m *model) ambiguous(event input.Ambiguous) {
+	k, bare := tea.KeyPressMsg(event.KeyPressEvent), tea.KeyPressMsg(event.KeyPressEvent)
+	bare.Mod &^= tea.ModAlt
+	switch v := m.focused(); {
+	case bare.Keystroke() == m.snap.Prefix:
+		m.key(tea.KeyPressMsg{Code: tea.KeyEscape})
+		m.key(bare)
+	case v != nil && v.Scroll == nil && !m.focus.prefixed && k.Keystroke() != m.snap.Prefix:
+		m.send(v, []byte(event.Sent))
+	default:
+		m.key(k)
+	}
+}
+
 func (m *model) paste(text string) {
 	m.focus.prefixed = false
 	switch v := m.focused(); {
@@ -70,11 +88,11 @@ func (m *model) paste(text string) {
 	}
 }
 
-func (m *model) send(v *paneview.View, input []byte) {
-	if len(input) > 0 {
+func (m *model) send(v *paneview.View, data []byte) {
+	if len(data) > 0 {
 		m.pacer.expectEcho(v.Screen)
-		m.focus.midLine = !bytes.ContainsAny(input[len(input)-1:], "\r\n\x03\x04")
-		m.say(m.hub.Type(v.Info.ID, input))
+		m.focus.midLine = !bytes.ContainsAny(data[len(data)-1:], "\r\n\x03\x04")
+		m.say(m.hub.Type(v.Info.ID, data))
 	}
 }
 

@@ -97,7 +97,7 @@ func deliver(p *tea.Program, events []uv.Event) {
 	var batch typed
 	for _, event := range events {
 		switch event.(type) {
-		case uv.KeyPressEvent, uv.PasteEvent, uv.MouseEvent:
+		case uv.KeyPressEvent, input.Ambiguous, uv.PasteEvent, uv.MouseEvent:
 			batch = append(batch, event)
 		default:
 			p.Send(event)

@@ -87,14 +87,14 @@ func (m *model) keyFor(action keys.Action) string {
 func (m *model) welcome(size image.Point) []string {
 	t := m.theme
 	width := min(size.X-6, 64)
-	step := func(key, does string) string { return "  " + t.Fit(key, 21) + does }
+	step := func(key, does string) string { return "  " + t.Fit(key, 13) + does }
 	key := func(action keys.Action) string { return t.Key.Render(keys.Hosts.Label(action)) }
 	parts := [][]string{
 		{t.Strong.Render("You and your agents, in the same shells.")},
 		{t.Muted.Render("Open a pane"), step(key(keys.Accept), "on the chosen host"), step(key(keys.Search), "find a host")},
 		{
 			t.Muted.Render("Attach an agent"),
-			step(t.Key.Render("tandem mcp"), "an MCP client's command"), step(t.Key.Render("tandem setup CLIENT"), "shows how to add it"),
+			step(t.Key.Render("tandem mcp"), "is its MCP server's command, as in"), step("", t.Muted.Render("claude mcp add tandem -- tandem mcp")),
 		},
 		{t.Muted.Render("At any time"), step(m.keyFor(keys.Help), "every key"), step(m.keyFor(keys.Detach), "detach; the panes go on")},
 	}

@@ -78,7 +78,7 @@ func (s *stage) tour(show func(name, shown string)) {
 	visit("m", "mode", "Mode of")
 	visit("l", "log", "┏ Activity")
 	visit("?", "help", "┏ Keys")
-	s.Press(lab.Prefix, "[", "?", "2", "0", "2", "3", "Enter", "v", "e", "$")
+	s.Press(lab.Prefix, "[", "?", "2", "0", "2", "3", "Enter", "v", "$")
 	show("scroll", "SCROLL")
 	s.Press("y", lab.Prefix, "z")
 	show("zoom", "zoomed")

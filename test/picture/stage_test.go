@@ -57,12 +57,24 @@ INFO  GET  /cart      200    9ms
 ERROR write session: no space left on device
 `
 
+const migration = `CREATE TABLE orders (
+    id        bigint PRIMARY KEY,
+    cart_id   bigint NOT NULL REFERENCES carts,
+    total     numeric(10, 2) NOT NULL,
+    placed_at timestamptz NOT NULL DEFAULT now()
+);
+CREATE INDEX ON orders (placed_at);
+`
+
 func newStage(t *testing.T, lk look) *stage {
 	t.Helper()
 	l := lab.New(t, lab.Options{Config: config})
 	l.Write(l.SSHConfig, l.Server.Entry("web-1", "web-2", "db-1", "cache-1", "backup", "staging"))
 	l.Write(".bash_profile", profile)
 	l.Write("shop/log/app.log", serviceLog)
+	l.Write("shop/schema/0040_carts.sql", "")
+	l.Write("shop/schema/0041_users.sql", "")
+	l.Write("shop/schema/0042_orders.sql", migration)
 	l.Write("shop/health", "#!/bin/sh\nprintf '\\033[32mok\\033[m    database\\n\\033[32mok\\033[m    queue\\n\\033[31mFAIL\\033[m  disk\\n'\nexit 1\n")
 	for i, release := range []string{"2023-09", "2023-10", "2023-11", "2024-01", "2024-02"} {
 		for _, file := range []string{"app", "assets.tar", "schema.sql"} {
@@ -82,7 +94,7 @@ func (s *stage) work() (*lab.Agent, string) {
 	s.Press(lab.Prefix, "h")
 	s.Enter("/db-1")
 	s.Await(`3 db-1.*ready`)
-	s.Enter("ls releases")
+	s.Enter("ls schema; cat schema/0042*")
 	s.Await(`3 db-1.*exit 0`)
 	s.Press(lab.Prefix, "t")
 	s.Await("you have control")

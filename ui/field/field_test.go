@@ -21,7 +21,7 @@ func typed(text, keys string) *Field {
 	f := &Field{Multiline: true}
 	f.Set(text)
 	for _, event := range new(input.Decoder).Feed([]byte(keys)) {
-		f.Key(tea.KeyPressMsg(event.(uv.KeyPressEvent)))
+		f.Key(tea.KeyPressMsg(event.(uv.KeyEvent).Key()))
 	}
 	return f
 }

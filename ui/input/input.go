@@ -24,6 +24,13 @@ const (
 	pastePatience = 5 * time.Second
 )
 
+// Ambiguous is a key that came after an Esc in one read. It is that key with Alt, or else two keys,
+// so a program has to get it as it was sent.
+type Ambiguous struct {
+	uv.KeyPressEvent
+	Sent string
+}
+
 // Decoder turns bytes into events. The zero value is ready.
 type Decoder struct {
 	events  uv.EventDecoder
@@ -60,7 +67,8 @@ func (d *Decoder) decode(typed, final bool) (events []uv.Event) {
 			// It never ended, so it was typed.
 			n, event = d.events.Decode(d.held[:2])
 		}
-		d.held = d.held[max(n, 1):]
+		sent := d.held[:max(n, 1)]
+		d.held = d.held[len(sent):]
 		switch event := event.(type) {
 		case nil:
 		case uv.PasteStartEvent:
@@ -68,11 +76,7 @@ func (d *Decoder) decode(typed, final bool) (events []uv.Event) {
 		case uv.MultiEvent:
 			events = append(events, event...)
 		case uv.KeyPressEvent:
-			// The key's place on a US keyboard names it only in a script that has no Latin letters.
-			if event.Code < utf8.RuneSelf {
-				event.BaseCode = 0
-			}
-			events = append(events, event)
+			events = append(events, keyOf(event, sent))
 		default:
 			events = append(events, event)
 		}
@@ -82,6 +86,17 @@ func (d *Decoder) decode(typed, final bool) (events []uv.Event) {
 		d.held = nil
 	}
 	return events
+}
+
+func keyOf(key uv.KeyPressEvent, sent []byte) uv.Event {
+	// The key's place on a US keyboard names it only in a script that has no Latin letters.
+	if key.Code < utf8.RuneSelf {
+		key.BaseCode = 0
+	}
+	if rest, ok := bytes.CutPrefix(sent, []byte{ansi.ESC}); ok && utf8.RuneCount(rest) == 1 {
+		return Ambiguous{key, string(sent)}
+	}
+	return key
 }
 
 // reach returns how many of the held bytes may be one event. Over a slow link a vi user's Esc comes

@@ -20,6 +20,8 @@ func describe(events []uv.Event) string {
 		switch event := event.(type) {
 		case uv.KeyPressEvent:
 			words = append(words, event.String())
+		case Ambiguous:
+			words = append(words, event.String())
 		case uv.PasteEvent:
 			words = append(words, fmt.Sprintf("%q", event.Content))
 		default:
@@ -53,8 +55,11 @@ func TestWhatIsTypedReachesAPaneUnchanged(t *testing.T) {
 		var d Decoder
 		var got []byte
 		for _, event := range append(d.Feed([]byte(sent)), d.Flush()...) {
-			if key, ok := event.(uv.KeyPressEvent); ok {
-				got = append(got, pane.EncodeKey(uv.Key(key))...)
+			switch event := event.(type) {
+			case uv.KeyPressEvent:
+				got = append(got, pane.EncodeKey(uv.Key(event))...)
+			case Ambiguous:
+				got = append(got, event.Sent...)
 			}
 		}
 		if string(got) != sent {
