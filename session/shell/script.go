@@ -167,8 +167,12 @@ func danglingBackslash(parser *syntax.Parser, command string) bool {
 	if !strings.HasSuffix(command, `\`) {
 		return false
 	}
-	_, err := parser.Parse(strings.NewReader(command+"\nfi"), "")
-	return err == nil
+	parses := func(more string) bool {
+		_, err := parser.Parse(strings.NewReader(command+more), "")
+		return err == nil
+	}
+	// It also joins a line to a comment, as no shell does. Only there is an open quote no mistake.
+	return parses("\nfi") && !parses(` "`)
 }
 
 // endsShell reports whether a script could end the shell that runs it, now or at a later failure.

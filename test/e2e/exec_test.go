@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -230,4 +232,19 @@ func TestExecStopsToAsk(t *testing.T) {
 			wantEqual(t, "the file", s.Read("note"), "first\nsecond 日本\n")
 		})
 	})
+}
+
+func TestExecInBusyBox(t *testing.T) {
+	t.Parallel()
+	ash := filepath.Join(t.TempDir(), "ash")
+	if err := os.Symlink(lab.Need(t, "busybox"), ash); err != nil {
+		t.Fatal(err)
+	}
+	agent := lab.New(t, lab.Options{Shell: ash, Config: auto}).Agent("claude")
+	// Its line editor cuts a long line, and drops tabs.
+	text := strings.Repeat("a\tb ", 1000)
+	for _, host := range []string{lab.Tmux, lab.Plain} {
+		wantDone(t, agent.Exec(host, "printf %s '"+text+"'\n(exit 5)"), 5, text)
+		wantDone(t, agent.Exec(host, "echo hi"), 0, "hi\n")
+	}
 }

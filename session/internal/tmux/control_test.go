@@ -1,0 +1,81 @@
+package tmux
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"tandem/test/lab"
+)
+
+func controlOf(in io.Reader) *control {
+	return &control{in: bufio.NewReaderSize(in, 16), window: "@1", pane: "%1"}
+}
+
+func TestOutputIsThePanesOwnBytes(t *testing.T) {
+	lab.Property(t, func(t *rapid.T) {
+		var want []byte
+		var stream strings.Builder
+		for _, chunk := range rapid.SliceOf(rapid.SliceOf(rapid.Byte())).Draw(t, "chunks") {
+			want = append(want, chunk...)
+			stream.WriteString("%output %10 other\n%window-close @10\n%output %1 ")
+			for _, b := range chunk {
+				if b < ' ' || b == '\\' {
+					fmt.Fprintf(&stream, `\%03o`, b)
+				} else {
+					stream.WriteByte(b)
+				}
+			}
+			stream.WriteByte('\n')
+		}
+		var readers []io.Reader
+		for _, chunk := range lab.Cut(t, stream.String()+"%window-close @1\n%output %1 late\n") {
+			readers = append(readers, bytes.NewReader(chunk))
+		}
+		c := controlOf(io.MultiReader(readers...))
+		if got, err := io.ReadAll(c); err != nil || !bytes.Equal(got, want) || !c.ended {
+			t.Fatalf("got %q, %v", got, err)
+		}
+	})
+}
+
+func TestRepliesSkipWhatWasNotAsked(t *testing.T) {
+	c := controlOf(strings.NewReader("banner\n%session-changed $1 a\n%begin 1 2 0\nhook\n%end 1 2 0\n" +
+		"%begin 1 3 1\none\n%end 1 9 1\n%end 1 3 1\n%begin 1 4 1\nno such pane\n%error 1 4 1\n"))
+	if err := c.awaitAttach(); err != nil {
+		t.Fatal(err)
+	}
+	if text, err := c.reply(); text != "one\n%end 1 9 1" || err != nil {
+		t.Errorf("got %q, %v", text, err)
+	}
+	if _, err := c.reply(); err == nil || err.Error() != "no such pane" {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestQuotedTextStaysTextInTmux(t *testing.T) {
+	program, dir := lab.Need(t, "tmux"), t.TempDir()
+	tmux := func(input string, args ...string) ([]byte, error) {
+		cmd := exec.Command(program, append([]string{"-S", "socket", "-f", "/dev/null"}, args...)...)
+		cmd.Dir, cmd.Env, cmd.Stdin = dir, []string{"HOME=" + dir, "LANG=C.UTF-8"}, strings.NewReader(input)
+		return cmd.Output()
+	}
+	if _, err := tmux("", "start-server", ";", "set", "-g", "exit-empty", "off"); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _, _ = tmux("", "kill-server") })
+	texts := lab.Joined("a", " ; ", `"`, `\`, "$HOME", "~", "#{pid}", "\n", "'", "{", "%if", "-b", "日", "\xff", "\x1b")
+	lab.Property(t, func(t *rapid.T) {
+		text := texts.Draw(t, "text") + "."
+		got, err := tmux(fmt.Sprintf("set-buffer -b b -- %s\n", quote([]byte(text))), "source-file", "-", ";", "save-buffer", "-b", "b", "-")
+		if err != nil || string(got) != text {
+			t.Fatalf("got %q, %v", got, err)
+		}
+	})
+}
