@@ -7,7 +7,6 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"tandem/session/risk/grammar"
-	"tandem/session/risk/paths"
 	"tandem/session/risk/program"
 	"tandem/session/risk/verdict"
 )
@@ -158,16 +157,15 @@ func (c *command) forget(builtin string, args []program.Arg) {
 			continue
 		}
 		value := program.Arg{Text: verdict.Hole, Glob: verdict.Hole, IfEmpty: verdict.Hole, Taint: in.Taint | program.Computed}
-		if builtin == "unset" {
-			value = program.Arg{}
-		} else if n := len(in.Names); builtin == "read" && in.Source == program.Pipe && n > 0 && !paths.IsVital(in.Names[0].Glob) {
+		if builtin == "read" && in.Source == program.Pipe && len(in.Names) > 0 {
 			value = in.Names[0]
 		}
-		c.weigh(arg.Text, value)
-		after = after.set(arg.Text, []program.Arg{value})
+		words := []program.Arg{value}
 		if builtin == "unset" {
-			after = after.set(arg.Text, nil)
+			words = nil
 		}
+		c.weigh(arg.Text, program.Join(words))
+		after = after.set(arg.Text, words)
 	}
 	c.leaves(after)
 }

@@ -106,7 +106,11 @@ var (
 
 // Run judges a command given as words.
 func (c *command) Run(argv []program.Arg) {
-	if len(argv) == 0 || c.wrapped && !c.spend(1) {
+	size := 0
+	for _, arg := range argv {
+		size += len(arg.Text) + 64
+	}
+	if len(argv) == 0 || c.depth > MaxDepth && !c.spend(0) || c.wrapped && !c.spend(1+size/1024) {
 		return
 	}
 	name, wrapped, outer := argv[0].Text, c.wrapped, c.name

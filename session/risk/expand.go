@@ -35,14 +35,14 @@ func (c *command) words(words []*syntax.Word) []program.Arg {
 	args := make([]program.Arg, 0, len(words))
 	for _, word := range words {
 		written := c.script.Written(int(word.Pos().Offset()), int(word.End().Offset()))
-		for _, each := range c.braces(word, written) {
+		for _, each := range c.braces(word) {
 			e := expansion{command: c, word: written}
 			e.parts(each.Parts, false)
-			args = append(args, e.finish()...)
+			made := e.finish()
+			if args = append(args, made...); !c.spend(e.size/1024 + len(args)/16 - (len(args)-len(made))/16) {
+				return args
+			}
 		}
-	}
-	if !c.spend(len(args) / 16) {
-		return nil
 	}
 	return args
 }
@@ -60,9 +60,18 @@ func (c *command) whole(word *syntax.Word) program.Arg {
 	return program.Arg{}
 }
 
-func (c *command) braces(word *syntax.Word, written string) []*syntax.Word {
+func (c *command) braces(word *syntax.Word) []*syntax.Word {
 	split := *word
-	if !strings.Contains(written, "{") || !syntax.SplitBraces(&split) {
+	marks := 0
+	for _, part := range word.Parts {
+		if bare, ok := part.(*syntax.Lit); ok {
+			marks += strings.Count(bare.Value, "{")
+		}
+	}
+	if marks > MaxDepth {
+		c.Note(verdict.TooLarge)
+	}
+	if marks == 0 || marks > MaxDepth || !syntax.SplitBraces(&split) {
 		return []*syntax.Word{word}
 	}
 	for i, part := range split.Parts {

@@ -84,7 +84,8 @@ func BenchmarkHostile(b *testing.B) {
 	for _, c := range [][2]string{
 		{"", "("}, {"", "$("}, {"", "ls;"}, {"", "a|"}, {"", "'\"`"}, {"", "a&&b=1;"}, {"", "sudo "}, {"", "eval "}, {"", "{a,"}, {"rm ", "a "}, {")", "a;"},
 		{"", "cd a||"}, {"", "if a;then "}, {"echo ", "${a:-"}, {"find . ", "-exec find a b "}, {"python -c '", "open(a),"}, {"awk '", "a|getline;"},
-		{"echo a b c d|xargs -I{} ", "xargs -I{} {}{} "}, {"psql -c '", "\\a "}, {"", "echo {a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b};"},
+		{"echo a b c d|xargs -I{} ", "xargs -I{} {}{} "}, {"find {}{}{}{} ", "-exec find {} "}, {"a=$(printf %9s {1,2}{1,2});", "a=\"$a $a\";ls $a $a;"},
+		{"psql -c '", "\\a "}, {"", "echo {a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b};"},
 	} {
 		text := c[0] + strings.Repeat(c[1], (risk.MaxBytes-40)/len(c[1])) + strings.Repeat("'", strings.Count(c[0], "'"))
 		b.Run(c[0]+c[1], func(b *testing.B) {

@@ -62,14 +62,14 @@ func (w walker) keys(fg Foreground, in Typing, at scope) {
 	if fg.Kind == RemoteShell {
 		w.where, w.home, w.dialect, at = program.Remote, paths.SomeHome, grammar.Bash, scope{}
 	}
-	switch {
-	case fg.Kind == Raw:
+	switch kind := fg.Kind; {
+	case kind == Raw:
 		w.wholeText(at).Note(deviceLine(in.Line))
-	case fg.Kind == Database:
+	case kind == Database:
 		w.statements(fg.Program, submitted(in.Earlier), in.Line, at)
-	case fg.Kind == Interpreter:
+	case kind == Interpreter:
 		w.code(fg.Program, submitted(in.Earlier), in.Line, at)
-	case fg.Kind == Editor, fg.Kind == Pager, in.Fullscreen:
+	case kind == Editor, kind == Pager, in.Fullscreen:
 		w.screenKeys(fg, in, at)
 	default:
 		w.shellKeys(fg, submitted(in.Earlier), in.Line, at)
@@ -106,10 +106,10 @@ func (w walker) screenKeys(fg Foreground, in Typing, at scope) {
 	if fg.File != "" {
 		files = []string{paths.Unescape(fg.File)}
 	}
-	switch {
-	case fg.Kind == Editor:
+	switch fg.Kind {
+	case Editor:
 		program.Apply(inline.EditorKeys(fg.Program, in.Earlier, in.Line, files), c)
-	case fg.Kind == Pager:
+	case Pager:
 		if program.Apply(inline.PagerKeys(in.Line), c); !in.Fullscreen && !inline.IsSearch(in.Line) {
 			w.answer(in.Line, at)
 		}

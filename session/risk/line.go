@@ -15,7 +15,7 @@ import (
 const (
 	MaxBytes    = 64 << 10
 	MaxDepth    = 32   // of blocks, substitutions, wrappers and shells inside each other
-	MaxCommands = 4000 // a loop over known words counts once for each
+	MaxCommands = 4000 // a loop counts once for each known word, and a long command as several
 )
 
 // Line judges a whole command or script. One that is unfinished is risky.
@@ -68,14 +68,14 @@ func judge(text string, ctx Context, walk func(walker, scope)) (r *record) {
 func (w walker) top(text string, at scope, history bool) {
 	if len(text) > MaxBytes {
 		w.noteAll(verdict.TooLarge)
-		text = text[:strings.LastIndexAny(text[:MaxBytes], ";\n")+1]
+		text = wholeCommands(text[:MaxBytes])
 	}
 	if strings.Count(strings.TrimSuffix(text, "\r"), "\r") > strings.Count(text, "\r\n") {
 		// A terminal takes a carriage return for Enter, and a script for a letter.
 		w.source(strings.ReplaceAll(text, "\r", "_"), at, program.Stream{})
 	}
 	script, _, _ := w.source(strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n\n"), "\r", "\n"), at, program.Stream{})
-	w.incomplete = script.Incomplete && len(w.text) <= MaxBytes
+	w.incomplete = script.Incomplete && len(w.text) <= MaxBytes && grammar.TooDeep(text) < 0
 	if w.incomplete && len(w.parts) == 0 {
 		w.noteAll(verdict.Looks)
 	}
@@ -87,6 +87,9 @@ func (w walker) top(text string, at scope, history bool) {
 		raise(w.part(place{start, end, text[start:end]}), verdict.History)
 	}
 }
+
+// wholeCommands drops the last command of a text that was cut short. The others may still be fatal.
+func wholeCommands(head string) string { return head[:strings.LastIndexAny(head, ";\n")+1] }
 
 func (r *record) part(at place) *Part {
 	p := r.byPlace[at]

@@ -35,6 +35,10 @@ var unknownOutput = program.Stream{Source: program.Pipe}
 
 // source parses and judges text, and returns the scopes that it leaves and its output.
 func (w walker) source(text string, at scope, in program.Stream) (*grammar.Script, []scope, program.Stream) {
+	if at := grammar.TooDeep(text); at >= 0 {
+		w.noteAll(verdict.TooLarge)
+		text = wholeCommands(text[:at])
+	}
 	w.script = grammar.Parse(text, w.dialect)
 	after, out := w.list(w.script.Stmts, []scope{at}, in)
 	if w.script.Broken && !w.rough {

@@ -77,6 +77,25 @@ func Parse(text string, dialect Dialect) *Script {
 	return s
 }
 
+// maxOpen is how many brackets may be open at once, quoted or not. The parser slows down on more.
+const maxOpen = 256
+
+// TooDeep returns the offset at which text has too many brackets open to be parsed, or -1.
+func TooDeep(text string) int {
+	open := 0
+	for i := range len(text) {
+		switch text[i] {
+		case '(', '{':
+			if open++; open > maxOpen {
+				return i
+			}
+		case ')', '}':
+			open = max(0, open-1)
+		}
+	}
+	return -1
+}
+
 func parse(text string, language syntax.LangVariant) ([]*syntax.Stmt, error) {
 	file, err := syntax.NewParser(syntax.Variant(language)).Parse(strings.NewReader(text), "")
 	if err != nil {

@@ -79,7 +79,7 @@ func (r *reader) concatenation(i, step int) string {
 		switch t := r.tokens[i]; {
 		case t.kind == text:
 			piece = interpolation.ReplaceAllString(t.text, verdict.Hole)
-		case strings.Contains(";{}|,\n", t.text), t.text == ")" && step > 0, t.text == "(" && step < 0:
+		case t.isOneOf(";{}|,\n"), t.text == ")" && step > 0, t.text == "(" && step < 0:
 			return orHole(value)
 		case t.kind == symbol, t.text == "sprintf":
 			continue

@@ -187,16 +187,16 @@ func (r *reader) arguments(i int) []string {
 			current += interpolation.ReplaceAllString(t.text, verdict.Hole)
 		case t.kind != symbol:
 			current = strings.TrimSuffix(current, verdict.Hole) + verdict.Hole
-		case strings.Contains("([{", t.text):
+		case t.isOneOf("([{"):
 			depth++
-		case strings.Contains(")]}", t.text):
+		case t.isOneOf(")]}"):
 			depth--
 		case t.text == ",":
 			flush()
 		case t.text == "=" || t.text == ":":
 			current, named = "", true
 		}
-		if t.kind == symbol && depth <= 0 && strings.Contains(");}\n", t.text) {
+		if t.kind == symbol && depth <= 0 && t.isOneOf(");}\n") {
 			break
 		}
 	}

@@ -22,6 +22,10 @@ type token struct {
 	end  int
 }
 
+func (t token) isOneOf(symbols string) bool {
+	return t.kind == symbol && strings.IndexByte(symbols, t.text[0]) >= 0
+}
+
 var (
 	// interpolation matches the places in a string where a language may put the value of code.
 	interpolation = regexp.MustCompile(`[$#@]?\{[^{}]*\}|\$\w+|%[sdr]`)
@@ -88,7 +92,7 @@ func (s *scanner) wantsValue() bool {
 	if last.kind == name {
 		return beforeRegexp[last.text]
 	}
-	return last.kind == symbol && strings.Contains("(,=~!&|;{}:?\n", last.text)
+	return last.isOneOf("(,=~!&|;{}:?\n")
 }
 
 var beforeRegexp = verdict.Words(`if unless while and or not split grep print return when`)
@@ -139,20 +143,21 @@ func (s *scanner) embed(body string, openers ...string) {
 func (s *scanner) until(closer byte) string {
 	start := s.at
 	for i := start; i < len(s.src); i++ {
-		if s.src[i] == '\\' {
+		switch c := s.src[i]; {
+		case c == '\\':
 			i++
-		} else if s.src[i] == closer {
+		case c == closer:
 			s.at = i + 1
 			return s.src[start:i]
-		} else if s.src[i] == '\n' && closer != '`' {
-			break
+		case c == '\n' && closer != '`':
+			return ""
 		}
 	}
 	return ""
 }
 
 func (s *scanner) quoteOperator(rest string) bool {
-	if last := s.last(); !strings.ContainsRune("qtmsy%", rune(rest[0])) || last.kind == symbol && strings.Contains("$@%.>", last.text) {
+	if last := s.last(); !strings.ContainsRune("qtmsy%", rune(rest[0])) || last.isOneOf("$@%.>") {
 		return false
 	}
 	m := quoteOperator.FindStringSubmatch(rest)

@@ -110,6 +110,8 @@ func isSecret(p string) bool {
 		return false
 	case hasSuffix(p, credentialFiles), withinAny(p, secretFolders), isEnvFile(name), secretName.MatchString(name):
 		return true
+	case name == "private" && strings.Contains(p, verdict.Hole), strings.HasSuffix(name, ".pem") && hasElement(p, "private"):
+		return true
 	case name == "environ" && within(p, "/proc"):
 		return true
 	case hasElement(p, ".ssh") || slices.ContainsFunc(secretHomes, func(home string) bool { return strings.Contains("/"+p+"/", home+"/") }):

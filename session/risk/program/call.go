@@ -104,7 +104,7 @@ func (c *call) judge() {
 	if c.asksForHelp() {
 		return
 	}
-	if i := slices.IndexFunc(c.spec.rules, c.meets); i >= 0 {
+	if i := slices.IndexFunc(c.spec.rules, c.meets); i >= 0 && !c.seemsToAsk(c.spec.rules[i]) {
 		c.Note(c.spec.rules[i].verdict)
 	} else {
 		unlisted(c.args, c)
@@ -127,6 +127,15 @@ func (c *call) asksForHelp() bool {
 		return true
 	}
 	return len(c.args) == 1 && (c.args[0].Text == "--help" || c.args[0].Text == "--version")
+}
+
+var questions = verdict.Words(`list ls status show describe version help`)
+
+// seemsToAsk reports whether a subcommand that only a program's last, risky rule covers ends in a
+// word like list. It is then judged as one of an unknown program.
+func (c *call) seemsToAsk(r rule) bool {
+	n := len(c.operands)
+	return r.verdict.Class == verdict.Risky && r.fitsAll() && n > 0 && questions[c.operands[n-1].Text]
 }
 
 func (c *call) meets(r rule) bool {

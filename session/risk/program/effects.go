@@ -23,6 +23,7 @@ var effects = map[string]func(*call, []Arg){
 	"permits":      touching(paths.Permit),
 	"permits-tree": touching(paths.PermitTree),
 
+	"works-here":      func(c *call, _ []Arg) { c.Touch(Literal("."), paths.Create) },
 	"runs":            func(c *call, args []Arg) { c.Run(args) },
 	"runs-inside":     func(c *call, args []Arg) { c.Within(Container, func() { c.Run(afterDashes(args)) }) },
 	"runs-file":       func(c *call, args []Arg) { c.RunFile(args[0]) },
@@ -55,7 +56,7 @@ var handlers = map[string]func(*call){
 	"find": find, "fd": fd, "echo": echo, "printf": printf, "cat": cat, "grep": grep, "sed": sed, "awk": awk, "editor": editor,
 	"copy": copying, "transfer": transfer, "tar": tar, "dd": dd, "chmod": chmod, "curl": curl, "wget": wget,
 	"interpreter": interpreter, "sql": sqlShell, "redis": redis, "mongo": mongo, "git-config": gitConfig, "ansible": ansible,
-	"mounts": mounts,
+	"mounts": mounts, "tee": tee,
 }
 
 // lists notes the files that a program prints the names of: the matches of a glob, or a folder's entries.

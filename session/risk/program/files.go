@@ -147,7 +147,8 @@ func dd(c *call) {
 	for _, operand := range c.operands {
 		if strings.HasPrefix(operand.Text, "if=") {
 			c.Touch(operand.from(3), paths.Show)
-			if operand.Text == "if=/dev/null" {
+			inPlace := strings.Contains(Join(c.operands).Text, "notrunc")
+			if operand.Text == "if=/dev/null" || inPlace && (operand.Text == "if=/dev/zero" || strings.HasSuffix(operand.Text, "random")) {
 				access = paths.Empty
 			}
 		}

@@ -11,6 +11,7 @@ import (
 var (
 	// findOptions narrow nothing down, so a search with only these reaches every file.
 	findOptions = verdict.Words(`-depth -d -xdev -mount -follow -noleaf -print -print0 -ls -mindepth -maxdepth -type -delete -true -a -and`)
+	findFlags   = verdict.Words(`-H -L -P -E -X -x -s -d -O1 -O2 -O3 --`)
 	findRunners = verdict.Words(`-exec -execdir -ok -okdir`)
 	findWriters = verdict.Words(`-fprint -fprint0 -fprintf -fls`)
 	findValues  = verdict.Words(`-name -iname -path -ipath -wholename -regex -iregex -lname -printf -perm -size -mtime -mmin -atime -amin -ctime -cmin -newer -user -group`)
@@ -27,7 +28,7 @@ type search struct {
 
 func find(c *call) {
 	args := c.args
-	for len(args) > 0 && len(args[0].Text) == 2 && args[0].Text[0] == '-' && strings.Contains("HLPEXxsd", args[0].Text[1:]) {
+	for len(args) > 0 && findFlags[args[0].Text] {
 		args = args[1:]
 	}
 	var s search
@@ -72,11 +73,7 @@ func (s *search) read(c *call, args []Arg) {
 		case findWriters[word] && i+1 < len(args):
 			c.Touch(args[i+1], paths.Overwrite)
 		case findValues[word] && i+1 < len(args):
-			negated := i > 0 && (args[i-1].Text == "!" || args[i-1].Text == "-not")
-			pruned := i+2 < len(args) && args[i+2].Text == "-prune"
-			if (word == "-name" || word == "-iname") && !negated && !pruned {
-				s.names = append(s.names, args[i+1].Text)
-			}
+			s.wants(args, i)
 			s.narrowed = s.narrowed || word != "-printf" && args[i+1].Text != "*"
 			if !strings.HasSuffix(args[i+1].Text, "-exec") {
 				i++
@@ -84,6 +81,19 @@ func (s *search) read(c *call, args []Arg) {
 		case strings.HasPrefix(word, "-") && !findOptions[word]:
 			s.narrowed = true
 		}
+	}
+}
+
+// wants notes the name that the test at i asks for, if it does.
+func (s *search) wants(args []Arg, i int) {
+	negated := i > 0 && (args[i-1].Text == "!" || args[i-1].Text == "-not")
+	pruned := i+2 < len(args) && args[i+2].Text == "-prune"
+	switch test, value := args[i].Text, args[i+1].Text; {
+	case negated || pruned:
+	case test == "-name" || test == "-iname":
+		s.names = append(s.names, value)
+	case strings.HasSuffix(test, "path") || test == "-wholename":
+		s.names = append(s.names, strings.Trim(value, "*/"))
 	}
 }
 

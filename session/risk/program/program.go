@@ -205,6 +205,9 @@ var destructive = verdict.Words(`delete del remove rm rmi destroy drop kill purg
 	reload shutdown reboot halt poweroff terminate uninstall revoke rollback deploy undeploy publish unpublish disable nuke teardown down
 	downgrade drain evict expunge decommission deregister unregister failover switchover fresh obliterate`)
 
+// harmless are the words after which a destructive one is only a subject, as in test:reset-password.
+var harmless = verdict.Words(`test tests spec lint list show describe get help`)
+
 // unlisted judges the arguments of a program that no table describes.
 func unlisted(args []Arg, sh Shell) {
 	sh.Note(verdict.Unlisted)
@@ -219,6 +222,8 @@ func unlisted(args []Arg, sh Shell) {
 		case subcommands < 4 && !strings.HasPrefix(word, "-") && !strings.ContainsAny(word, "/. ="):
 			if subcommands++; isDestructive(word) {
 				sh.Note(verdict.Destructive)
+			} else if word == "install" && sh.IsPrivileged() {
+				sh.Note(verdict.Package)
 			}
 		}
 	}
@@ -228,6 +233,9 @@ func unlisted(args []Arg, sh Shell) {
 func isDestructive(word string) bool {
 	for piece := range strings.SplitSeq(strings.ToLower(word), ":") {
 		first, _, _ := strings.Cut(strings.ReplaceAll(piece, "_", "-"), "-")
+		if harmless[first] {
+			return false
+		}
 		if destructive[first] || destructive[piece[strings.LastIndexByte(piece, '-')+1:]] {
 			return true
 		}

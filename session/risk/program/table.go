@@ -33,6 +33,8 @@ type rule struct {
 	when    []pattern
 }
 
+func (r rule) fitsAll() bool { return len(r.when[0].operands)+len(r.when[0].flags) == 0 }
+
 type effect struct {
 	apply func(c *call, args []Arg)
 	of    selector
@@ -184,7 +186,7 @@ func (s *spec) patterns(words []string) []pattern {
 		switch {
 		case word == "|":
 			list = append(list, pattern{})
-		case term[0] == '-' || term[0] == '@':
+		case term != "-" && strings.IndexAny(term, "-@") == 0:
 			flags := strings.Split(term, ",")
 			for _, flag := range flags {
 				name, _, _ := strings.Cut(flag, "=")

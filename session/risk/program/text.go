@@ -72,6 +72,15 @@ func cat(c *call) {
 	}
 }
 
+func tee(c *call) {
+	if in := c.Pipes().In; in.Source == Known && in.Text == "" && !c.has("-a", "--append") {
+		c.touchAll(c.operands, paths.Empty)
+	}
+	if pipes := c.Pipes(); pipes.In.Source == Known || pipes.In.Source == Pipe {
+		pipes.Out = pipes.In
+	}
+}
+
 // script splits a filter's operands into its scripts, which flags may give instead, and its files.
 func (c *call) script(inlineFlags, fileFlags []string) (scripts, files []Arg) {
 	if scripts = c.values(inlineFlags...); len(scripts) > 0 || c.has(fileFlags...) || len(c.operands) == 0 {

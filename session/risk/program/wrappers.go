@@ -169,13 +169,18 @@ func (c *call) items() []Arg {
 	return []Arg{{Text: verdict.Hole, Glob: verdict.Hole, Word: "its input", Taint: in.Taint &^ Computed}}
 }
 
+// maxFilled bounds how much an argument may grow, since an item can hold markers too.
+const maxFilled = 1 << 14
+
 // substitute returns argv with each marker replaced by item.
 func substitute(argv []Arg, marker string, item Arg) []Arg {
 	filled := slices.Clone(argv)
 	for i, arg := range argv {
 		if arg.Text == marker {
 			filled[i] = item
-		} else if strings.Contains(arg.Text, marker) {
+		} else if n := strings.Count(arg.Text, marker); n*len(item.Glob) > maxFilled {
+			filled[i] = Literal(verdict.Hole)
+		} else if n > 0 {
 			filled[i].Text = strings.ReplaceAll(arg.Text, marker, item.Text)
 			filled[i].Glob = strings.ReplaceAll(arg.Glob, marker, item.Glob)
 			filled[i].Taint |= item.Taint
