@@ -62,9 +62,9 @@ func (c cockpit) escape(gone string) {
 }
 
 // awaitFocus waits until a pane has the heavy border.
-func (c cockpit) awaitFocus(number int) string {
+func (c cockpit) awaitFocus(number int) {
 	c.t.Helper()
-	return c.Await(fmt.Sprintf(`┏ %d `, number))
+	c.Await(fmt.Sprintf(`┏ %d `, number))
 }
 
 // raw sends bytes as the terminal would.

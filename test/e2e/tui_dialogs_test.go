@@ -28,7 +28,7 @@ func TestReviewShowsTheRiskAndWhatItHits(t *testing.T) {
 	c.l.Write("old/two", "12345")
 	call := agent.StartExec(pane, "echo start && rm -r ./old ./missing$NOTHING")
 	c.Review()
-	screen := c.Await(`2 files`)
+	screen := c.Await(`(?s)2 files.*is empty`)
 	wantText(t, screen, "claude", "plain", "deploy", c.l.Remote, "Why", "delete", "$NOTHING is empty")
 	underlined := regexp.MustCompile(`\x1b\[(?:\d+;)*4m(?:\x1b\[[\d;]*m)*([^\x1b]+)`).FindStringSubmatch(c.styled())
 	if underlined == nil || underlined[1] != "rm -r ./old ./missing$NOTHING" {

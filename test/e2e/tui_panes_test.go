@@ -14,9 +14,9 @@ import (
 
 func TestFirstScreenSaysWhatToDo(t *testing.T) {
 	c := newCockpit(t, tuiLab(t, `prefix = "ctrl+a"`), 80, 24)
-	wantText(t, c.Await("local"), "Open a pane", "tandem mcp", "ctrl+a ?", "enter open", "/ filter")
+	c.Await(`(?s)Open a pane.*tandem mcp.*ctrl\+a \?.*enter open.*/ filter`)
 	c.Press("C-a", "?")
-	wantText(t, c.Await("┏ Keys"), "After the prefix, ctrl+a", "focus the host list")
+	c.Await(`(?s)┏ Keys.*After the prefix, ctrl\+a.*focus the host list`)
 	c.Press("G")
 	c.Await("to the bottom")
 	c.Press("q")
@@ -90,7 +90,8 @@ func TestPanesTileZoomAndPage(t *testing.T) {
 
 	// A pane out of sight tells of output, a failure and a question, until it has been seen.
 	c.do("z")
-	wantNoText(t, c.Await("zoomed"), "╭", "HOSTS")
+	c.Await("zoomed")
+	c.AwaitGone("╭|HOSTS")
 	c.Enter("stty size")
 	c.Await(`┃25 138 `)
 	agent.Exec(panes[0], "echo news")
@@ -110,7 +111,7 @@ func TestClosingAPane(t *testing.T) {
 	c.Enter("sleep 600")
 	c.Await(`2 web.* running`)
 	c.do("x")
-	wantText(t, c.Await("Close this pane"), "sleep 600")
+	c.Await(`Close this pane.*\n.*\n.*│ sleep 600`)
 	c.Press("n")
 	c.awaitFocus(2)
 	c.do("x", "y")
@@ -251,7 +252,7 @@ func TestActivityLogSearchesAndJumps(t *testing.T) {
 	c.Await(`claude +web +echo needle; false +✗ exit 1`)
 	c.Press("G")
 	c.Type("/claude needle")
-	wantNoText(t, c.Await(`Activity.* 1 of 1 `), "┃  hay")
+	c.Await(`Activity.* 1 of 1 .*\n.*echo needle`)
 	c.Press("Enter")
 	c.awaitFocus(2)
 }

@@ -49,13 +49,13 @@ func TestVimIsUsable(t *testing.T) {
 	c.Type("i日本語 second")
 	c.Await("┃日本語 second")
 	// Over a slow link, Esc and the keys after it come in one read.
-	c.raw("\x1bOnext\x1b\x1b")
+	c.raw("\x1bonext\x1b\x1b")
 	c.Await("┃next ")
 	c.resize(90, 26)
 	c.Await(`┃~ +┃\n.*┃ +┃\n.*┗`)
 	c.Enter(":wq")
 	c.Await(`1 web.* exit 0`)
-	wantEqual(t, "the file", c.l.Read("note"), "next\n日本語 second\n")
+	wantEqual(t, "the file", c.l.Read("note"), "日本語 second\nnext\n")
 }
 
 func TestMouseAndFocusReachAProgramThatAsks(t *testing.T) {

@@ -75,7 +75,7 @@ func relay(hub *socket.Terminal, conn io.Closer, signals <-chan os.Signal, out i
 		case s := <-signals:
 			if s != syscall.SIGWINCH {
 				conn.Close()
-				<-drawn
+				<-drawn //nolint:errcheck // It says only that conn is closed.
 				return fmt.Errorf("detached by a signal (%s); the panes go on", s)
 			}
 			_ = hub.Resize(size(out))
