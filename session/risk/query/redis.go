@@ -18,7 +18,7 @@ var (
 		function:list sentinel:masters sentinel:master sentinel:replicas sentinel:slaves sentinel:sentinels sentinel:ckquorum
 		sentinel:get-master-addr-by-name`)
 	redisAdds = verdict.Words(`set setex setnx psetex mset msetnx getset append incr incrby incrbyfloat decr decrby hset hmset hsetnx hincrby
-		lpush rpush lset linsert sadd zadd zincrby xadd xack pfadd geoadd setbit persist expire pexpire copy publish save bgsave bgrewriteaof
+		lpush rpush lset linsert sadd zadd zincrby xadd xack pfadd geoadd setbit persist copy publish save bgsave bgrewriteaof
 		multi exec discard watch unwatch sort json.set slowlog:reset latency:reset config:resetstat client:setname memory:purge`)
 	redisServer = verdict.Words(`config shutdown replicaof slaveof failover cluster acl module debug client sentinel`)
 )
