@@ -263,3 +263,11 @@ func TestPastALimitItAsks(t *testing.T) {
 		risk.Fatal: {"rm -rf /; echo " + strings.Repeat("a", risk.MaxBytes)},
 	}.check(t, in(atHome))
 }
+
+func TestFlagsBeforeASubcommandAreTheProgramsOwn(t *testing.T) {
+	byClass{
+		risk.Read:   {"git -C /srv/shop branch -a", "git -c color.ui=never branch"},
+		risk.Change: {"git -C /srv/shop switch main"},
+		risk.Risky:  {"git switch -C main", "git -C /etc checkout old", "git -c core.pager='rm a' stash list", "git -c core.editor='rm a' rebase -i"},
+	}.check(t, in(atHome))
+}

@@ -15,6 +15,7 @@ type call struct {
 	args     []Arg
 	flags    []flag
 	operands []Arg
+	parent   *call // what comes before a subcommand that has its own section
 }
 
 type flag struct {
@@ -33,7 +34,7 @@ func parse(s *spec, name string, args []Arg, sh Shell) *call {
 		case !ended && len(text) > 1 && text[0] == '-' && !c.spec.style["noflags"]:
 			i += c.flag(args[i], args[i+1:])
 		case len(c.operands) == 0 && c.spec.style["sub"] && c.spec.others[c.spec.name+":"+text] != nil:
-			c.spec = c.spec.others[c.spec.name+":"+text]
+			c = &call{Shell: sh, spec: c.spec.others[c.spec.name+":"+text], name: name, args: args, parent: c}
 		default:
 			c.operands = append(c.operands, args[i])
 			ended = ended || len(c.operands) == c.spec.stop
@@ -109,8 +110,16 @@ func (c *call) judge() {
 	} else {
 		unlisted(c.args, c)
 	}
+	c.act(false)
+}
+
+// act applies the effects and the handler. For a parent, only the flags are left to have any.
+func (c *call) act(flagsOnly bool) {
+	if c.parent != nil {
+		c.parent.act(true)
+	}
 	for _, e := range c.spec.effects {
-		if slices.ContainsFunc(e.when, c.fits) {
+		if (!flagsOnly || e.of.flags != nil) && slices.ContainsFunc(e.when, c.fits) {
 			if args := c.pick(e.of); len(args) > 0 || e.of.from == 0 && e.of.flags == nil {
 				e.apply(c, args)
 			}
