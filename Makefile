@@ -16,5 +16,8 @@ lint:
 bench: programs
 	TANDEM_TEST_STRICT=1 go test -p 1 -run '^$$' -bench '$(or $(BENCH),.)' -timeout 30m ./...
 
+picture: programs
+	go test -count=1 ./test/picture -run TestReadme -out "$(CURDIR)/docs/tandem.svg"
+
 programs:
 	@test/install.sh

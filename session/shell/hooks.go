@@ -50,6 +50,8 @@ func (k Kind) Name() string {
 // pagers are the variables set to cat while an agent's command runs.
 var pagers = []string{"PAGER", "GIT_PAGER", "MANPAGER", "SYSTEMD_PAGER", "PSQL_PAGER", "AWS_PAGER"}
 
+var catPagers = strings.Join(pagers, "=cat ") + "=cat"
+
 //go:embed hooks
 var files embed.FS
 
@@ -72,6 +74,8 @@ func (h Hooks) file(name string) string {
 		"@TAG@", tagPrefix+h.Secret+";"+strconv.Itoa(h.Level),
 		"@LEVEL@", strconv.Itoa(h.Level),
 		"@PAGERS@", strings.Join(pagers, " "),
+		"@CAT_PAGERS@", catPagers,
+		"@ANY_PAGER@", "${"+strings.Join(pagers, "+1}${")+"+1}",
 		"'@ESC@]'", `$(printf '\033]')`,
 		"'@BEL@'", `$(printf '\007')`,
 	).Replace(commentOrIndent.ReplaceAllString(string(text), ""))

@@ -114,7 +114,7 @@ func plainKeys(text string) string {
 		}
 		word = `"$(printf %b ` + strings.Join(chunks, " \\\n") + `)"`
 	}
-	return KillLine + "__tandem_start; " + strings.Join(pagers, "=cat ") + "=cat command eval " + word + "; __tandem_stop" + enter
+	return KillLine + "__tandem_start; " + catPagers + " command eval " + word + "; __tandem_stop" + enter
 }
 
 // shape is what matters about a command's syntax for typing it.

@@ -1,47 +1,68 @@
-__tandem_tag='@TAG@' __tandem_n=0 __tandem_ended= __tandem_saved=()
+# bash copies a function at each call, so what runs for every command is kept short, and what is
+# seldom needed has a function of its own.
+__tandem_tag='@TAG@' __tandem_n=0 __tandem_ended= __tandem_undo= __tandem_prompts=-
+__tandem_escape() {
+  text=${text//\%/%25}
+  text=${text//$'\a'/%07} text=${text//$'\e'/%1B} text=${text//$'\r'/%0D}
+}
 __tandem_mark() {
-  local text=${3//\%/%25}
-  text=${text//$'\a'/%07} text=${text//$'\e'/%1B}
-  builtin printf '\033]133;%s;%s;%s%s\007' "$1" "$__tandem_tag" "$2" "${text//$'\r'/%0D}"
+  local text=$3
+  [[ $text != *[%$'\a\e\r']* ]] || __tandem_escape
+  builtin printf '\033]133;%s;%s;%s%s\007' "$1" "$__tandem_tag" "$2" "$text"
 }
 # Runs first at a prompt, so that what the user's own hooks print is not a command's output.
 __tandem_end() {
   local status=$?
-  if [ -z "$__tandem_ended" ]; then
-    __tandem_ended=1 __tandem_n=$((__tandem_n + 1))
-    __tandem_mark D "$__tandem_n;$status;" "$PWD"
-    [ -z "${TMUX-}" ] || builtin printf '\033]7;tandem:%s;%s;%s\007' @LEVEL@ "$__tandem_n" "$status"
-    local undo
-    for undo in ${__tandem_saved[@]+"${__tandem_saved[@]}"}; do builtin eval "$undo"; done
-    __tandem_saved=()
-  fi
+  __tandem_ended=1
+  __tandem_mark D "$((++__tandem_n));$status;" "$PWD"
+  [[ -z ${TMUX-} ]] || builtin printf '\033]7;tandem:%s;%s;%s\007' @LEVEL@ "$__tandem_n" "$status"
+  [[ -z $__tandem_undo ]] || builtin eval "__tandem_undo=$__tandem_undo"
   return "$status"
 }
-# Runs last, and puts back whatever a start-up file or a theme has replaced.
+# Runs last.
 __tandem_prompt() {
-  __tandem_end
-  local status=$? first='{ __tandem_end; } 2>/dev/null' old=${PROMPT_COMMAND-}
+  local status=$?
+  [[ -n $__tandem_ended ]] || { __tandem_status "$status"; __tandem_end; }
   __tandem_ended=
+  [[ ${PROMPT_COMMAND-}${PS0-}${PS1-}${PS2-} == "$__tandem_prompts" ]] || __tandem_install
+  return "$status"
+}
+__tandem_status() { return "$1"; }
+# Puts back whatever a start-up file or a theme has replaced.
+__tandem_install() {
+  local first='{ __tandem_end; } 2>/dev/null' old=${PROMPT_COMMAND-}
   [[ $old == "$first"* ]] || PROMPT_COMMAND=$first$'\n'${old//"$first"$'\n'/}
   local b="\\[\\e]133;B;$__tandem_tag\\a\\]" p="\\[\\e]133;P;$__tandem_tag\\a\\]" c="\\e]133;C;$__tandem_tag\\a"
   PS1=${PS1-} PS2=${PS2-} PS0=${PS0-}
   PS1=${PS1//"$b"/}$b PS2=${PS2//"$b"/}
   PS2=$p${PS2//"$p"/}$b PS0=${PS0//"$c"/}$c
-  return "$status"
+  __tandem_prompts=$PROMPT_COMMAND$PS0$PS1$PS2
 }
 # Sets a variable until the next prompt, unless the command itself changes it.
 __tandem_lend() {
   local undo="builtin unset $1"
-  [ -z "${!1+set}" ] || builtin printf -v undo '%s=%q' "$1" "${!1}"
-  builtin printf -v "$1" %s "$2" 2>/dev/null || return 0
-  __tandem_saved+=("[ \"\${$1-}\" != '$2' ] || $undo")
+  [[ -z ${!1+set} ]] || builtin printf -v undo '%s=%q' "$1" "${!1}"
+  builtin printf -v "$1" %s "$2" 2>/dev/null && __tandem_undo+=";[[ \${$1-} != '$2' ]] || $undo"
+}
+__tandem_lend_pagers() {
+  local name
+  for name in @PAGERS@; do __tandem_lend "$name" cat; builtin export "${name?}"; done
+}
+__tandem_unset_pagers() {
+  local name
+  for name in @PAGERS@; do [[ ${!name-} != cat ]] || builtin unset "$name"; done
 }
 __tandem_agent() {
-  local name
   READLINE_LINE= READLINE_POINT=0
-  for name in @PAGERS@; do __tandem_lend "$name" cat; builtin export "${name?}"; done
+  [[ -z $__tandem_undo ]] || return 0
+  if [[ -z @ANY_PAGER@ ]]; then
+    builtin export @CAT_PAGERS@
+    __tandem_undo=';__tandem_unset_pagers'
+  else
+    __tandem_lend_pagers
+  fi
   __tandem_lend HISTIGNORE '*'
-  case $- in *H*) set +H; __tandem_saved+=('set -H') ;; esac
+  [[ $- != *H* ]] || { set +H; __tandem_undo+=';set -H'; }
 }
 __tandem_report() { __tandem_mark R '' "$READLINE_LINE"; }
 __tandem_value() {
