@@ -11,6 +11,7 @@ import (
 
 	"tandem/session/internal/pane"
 	"tandem/session/job"
+	"tandem/session/policy"
 	"tandem/session/shell"
 )
 
@@ -113,7 +114,14 @@ func (s *Run) awaitPrompt(ctx context.Context, p *Permit, patience time.Duration
 func (s *Run) aim(p *Permit, place pane.Place) (err error) {
 	s.claim.place, p.subject.place = place, place
 	s.claim.judgement = judgeCommand(s.claim.text, place)
-	if s.script, err = shell.Prepare(place.Shell, s.claim.text); err != nil {
+	s.script, err = shell.Prepare(place.Shell, s.claim.text)
+	if err == nil && place.Shell == shell.Fish && s.claim.judgement.Incomplete {
+		// fish itself would say so, but only after the operator had been asked.
+		if d, _ := p.judge(s.claim); d.Verdict == policy.Ask {
+			err = shell.ErrIncomplete
+		}
+	}
+	if err != nil {
 		_, refused := p.judge(s.claim)
 		return cmp.Or(refused, fmt.Errorf("%w. Nothing was sent; send the whole command", err))
 	}

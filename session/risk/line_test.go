@@ -36,6 +36,15 @@ func in(ctx risk.Context) func(string) risk.Judgement {
 	return func(text string) risk.Judgement { return risk.Line(text, ctx) }
 }
 
+func TestAHomeUnderTmpKeepsItsStartupFiles(t *testing.T) {
+	home := risk.Context{Dir: "/tmp/home", Home: "/tmp/home"}
+	for line, want := range map[string]risk.Class{"echo > .bashrc": risk.Risky, "echo > notes": risk.Change, "echo > /tmp/.bashrc": risk.Change} {
+		if got := risk.Line(line, home).Class; got != want {
+			t.Errorf("%q is %s", line, got)
+		}
+	}
+}
+
 func TestAWriteIsJudgedByWhereItLands(t *testing.T) {
 	byClass{
 		risk.Risky: {

@@ -96,14 +96,6 @@ func TooDeep(text string) int {
 	return -1
 }
 
-func parse(text string, language syntax.LangVariant) ([]*syntax.Stmt, error) {
-	file, err := syntax.NewParser(syntax.Variant(language)).Parse(strings.NewReader(text), "")
-	if err != nil {
-		return nil, err
-	}
-	return file.Stmts, nil
-}
-
 // continues reports whether text that parses ends in a backslash that joins the next line to it.
 func continues(text string, language syntax.LangVariant) bool {
 	text = strings.TrimSuffix(text, "\n")

@@ -170,7 +170,7 @@ func (at Place) writing(p string, access Access) verdict.Verdict {
 		return verdict.Writes
 	case at.isSystem(p):
 		return verdict.SystemFile
-	case isScratch(p):
+	case isScratch(p) && (!within(p, at.Home) || !IsStartup(p)):
 		return verdict.Writes
 	}
 	return writingOwn(p, access)
