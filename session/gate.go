@@ -46,9 +46,10 @@ func (p *Permit) judge(c claim) (policy.Decision, error) {
 
 func refusal(c claim, d policy.Decision) error {
 	if placeholder, found := redact.Placeholder(c.text); found {
+		before, _, _ := strings.Cut(c.text, placeholder)
 		d = policy.Decision{
 			Verdict: policy.Refuse, Refusal: policy.BuiltinDeny, Rule: "placeholder",
-			Line:    strings.Count(c.text[:strings.Index(c.text, placeholder)], "\n") + 1,
+			Line:    strings.Count(before, "\n") + 1,
 			Reasons: []string{placeholder + " stands for a secret that was masked, and is not its value; use the variable or file that holds it"},
 		}
 	}

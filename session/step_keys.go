@@ -222,7 +222,7 @@ func (s *Interrupt) prepare(ctx context.Context, p *Permit) (_ []claim, err erro
 	case s.lp.Info().TakenOver:
 		return nil, explainBusy(&pane.Busy{Reason: pane.TakenOver})
 	case running && sit.Command.Agent != me:
-		c.insist = "interrupts what " + nameOf(sit.Command.Agent) + " is running: " + clip(sit.Command.Text, toldText)
+		c.insist = "interrupts what " + nameOf(sit.Command.Agent) + " is running: " + clip(sit.Command.Text)
 	case running:
 	case s.EndOfInput:
 		c.insist = "ends the pane's shell"

@@ -117,7 +117,7 @@ func (s *Close) prepare(_ context.Context, p *Permit) (_ []claim, err error) {
 	case s.lp.openedBy != me:
 		c.insist = "closes a pane that " + nameOf(s.lp.openedBy) + " opened"
 	case info.State == pane.Running && info.Current.Agent != me:
-		c.insist = "ends what " + nameOf(info.Current.Agent) + " is running: " + clip(info.Current.Text, toldText)
+		c.insist = "ends what " + nameOf(info.Current.Agent) + " is running: " + clip(info.Current.Text)
 	case (info.State == pane.Typing || info.Nested()) && info.Driver != me:
 		c.insist = "closes a pane that " + nameOf(info.Driver) + " is using"
 	default:

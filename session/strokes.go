@@ -123,7 +123,7 @@ func strokeAhead(sit pane.Situation, agent, input string) stroke {
 		s.judgeTyped(sit, input[:end], true)
 	}
 	if owner := sit.Command.Agent; !s.enters && owner != agent && sit.Command.Seq > 0 && s.judgement.Class < risk.Risky {
-		s.text, s.insist = s.keys, "interrupts what "+nameOf(owner)+" is running: "+clip(sit.Command.Text, toldText)
+		s.text, s.insist = s.keys, "interrupts what "+nameOf(owner)+" is running: "+clip(sit.Command.Text)
 	}
 	return s
 }

@@ -134,7 +134,7 @@ func (v Pane) Others() Others {
 		if latest <= seen || c.Agent == id.name {
 			continue
 		}
-		if told.Command = clip(v.mask(c.Text), toldText); c.Agent == pane.Operator {
+		if told.Command = clip(v.mask(c.Text)); c.Agent == pane.Operator {
 			others.Operator = append(others.Operator, told)
 		} else {
 			others.Agents = append(others.Agents, told)
@@ -148,11 +148,11 @@ func (v Pane) Others() Others {
 	return others
 }
 
-func clip(text string, limit int) string {
-	if len(text) <= limit {
+func clip(text string) string {
+	if len(text) <= toldText {
 		return text
 	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
+	return strings.ToValidUTF8(text[:toldText], "") + "…"
 }
 
 // Await waits until the output matches a pattern or, with none, until the shell is at its prompt.

@@ -34,7 +34,7 @@ type Output struct {
 func (o *Output) Write(p []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.filter.feed(p, o)
+	o.feed(p, o)
 	return len(p), nil
 }
 

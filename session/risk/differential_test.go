@@ -28,7 +28,7 @@ var frames = []string{
 	"# @", "echo # a \\\n@", "echo a\\\n@", "echo a#; @", "echo \\#; @", "echo a;#@", "echo $#; @", "echo `: #`; @", "echo $(: #)\n); @",
 	"cat <<E\n@\nE", "cat <<E\n$(@)\nE", "cat <<'E'\n$(@)\nE", "cat <<E\nE\\\n\n@\nE", "cat <<E\na\\\nE\n@\nE", "cat <<-E\n\tE\n@\nE", "cat <<E; @\nE", "sh <<E\n@\nE",
 	"if @; then :; fi", "for a in 1; do @; done", "case a in a) @;; esac", "f() { @; }; f", "begin; @; end", "if true; @; end", "true; and @",
-	"eval '@'", `eval "@"`, "sh -c '@'", "echo '@' | sh", "trap '@' EXIT", "echo 'a\\'; @ #'", "echo \"\\\"; @ #\"", "echo \\\\\n@", "echo a\r#; @",
+	"sh <<E\n: ${a:-a; @}\nE", "echo $'\\''; echo 'a; @' #'", "eval '@'", `eval "@"`, "sh -c '@'", "echo '@' | sh", "trap '@' EXIT", "echo 'a\\'; @ #'", "echo \"\\\"; @ #\"", "echo \\\\\n@", "echo a\r#; @",
 }
 
 // The parser is not the shell. Whatever a real shell runs, the classifier must have seen.

@@ -39,6 +39,12 @@ func (w walker) source(text string, at scope, in program.Stream) (*grammar.Scrip
 		w.noteAll(verdict.TooLarge)
 		text = wholeCommands(text[:at])
 	}
+	if w.dialect == grammar.Bash && strings.Contains(text, "$'") && strings.Contains(text, `\'`) {
+		// A plain sh has no $'…', so for it the quote after a backslash ends the string.
+		plain := w
+		plain.lenient = true
+		plain.source(strings.ReplaceAll(text, "$'", "_'"), at, in)
+	}
 	w.script = grammar.Parse(text, w.dialect)
 	after, out := w.list(w.script.Stmts, []scope{at}, in)
 	if w.script.Broken && !w.rough {

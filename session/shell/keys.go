@@ -161,11 +161,7 @@ func (l Line) Press(key Key, kind Kind) Line {
 		// Whether Backspace takes a byte, a character or a cluster depends on the locale.
 		l.Unsure = l.Unsure || l.moved || size > 0 && last >= utf8.RuneSelf
 	case Kill:
-		l.Unsure = l.Unsure || l.moved || strings.Contains(l.Text, "\n")
-		l.Text = ""
-		if !kind.Editor() && !l.moved {
-			l.Unsure = false
-		}
+		l.Unsure, l.Text = l.moved || kind.Editor() && l.doubtsKill(), ""
 	case Cancel:
 		return Line{}
 	case Enter:
@@ -180,6 +176,9 @@ func (l Line) Press(key Key, kind Kind) Line {
 	}
 	return l
 }
+
+// doubtsKill reports whether an editor's Ctrl-U may leave something: it kills only to the start of a row.
+func (l Line) doubtsKill() bool { return l.Unsure || strings.Contains(l.Text, "\n") }
 
 // Reported returns the line after the editor has told its text.
 func (l Line) Reported(text string) Line {

@@ -43,8 +43,9 @@ func Run(ctx context.Context, link Link, c Command) (Result, error) {
 	}
 	defer process.Close()
 	var result Result
+	var lost error
 	var pid atomic.Int64
-	done := make(chan error, 1)
+	done := make(chan struct{})
 	go func() {
 		_, _ = io.WriteString(process, c.Script)
 		_ = process.CloseWrite()
@@ -53,16 +54,15 @@ func Run(ctx context.Context, link Link, c Command) (Result, error) {
 		out := bufio.NewReader(process)
 		pid.Store(readPID(out))
 		_, _ = io.Copy(c.Stdout, out)
-		var err error
-		result.Exit, err = process.Wait()
-		done <- err
+		result.Exit, lost = process.Wait()
+		close(done)
 	}()
 	select {
-	case err := <-done:
-		if err == nil && pid.Load() == 0 {
-			err = fmt.Errorf("%w: the login does not run shell commands; use a pane", ErrConnect)
+	case <-done:
+		if lost == nil && pid.Load() == 0 {
+			lost = fmt.Errorf("%w: the login does not run shell commands; use a pane", ErrConnect)
 		}
-		return result, err
+		return result, lost
 	case <-time.After(c.Timeout):
 	case <-ctx.Done():
 	}

@@ -2,6 +2,7 @@ package grammar
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -13,11 +14,15 @@ const (
 	maxRereads = 4
 )
 
-var errMisread = errors.New("a shell reads this otherwise")
+var (
+	errMisread = errors.New("a shell reads this otherwise")
+	processes  = regexp.MustCompile(`[<>]\(`)
+	operators  = regexp.MustCompile(`(?s)[;|&\n].*\s`)
+)
 
 // parse is the library's parser, kept from the places where it differs from a shell.
 func parse(text string, language syntax.LangVariant) ([]*syntax.Stmt, error) {
-	doubtful := strings.Contains(text, joinedLine) || strings.Contains(text, "${") && strings.ContainsAny(text, "'(")
+	doubtful := strings.Contains(text, joinedLine) || strings.Contains(text, "${") && strings.ContainsAny(text, "'(;|&\n")
 	for range maxRereads {
 		file, err := syntax.NewParser(syntax.Variant(language), syntax.KeepComments(doubtful)).Parse(strings.NewReader(text), "")
 		if err != nil {
@@ -50,11 +55,13 @@ func misread(node syntax.Node, text string) bool {
 	switch n := node.(type) {
 	case *syntax.ParamExp:
 		// In "${a:-'$(b)'}" the single quotes quote nothing, and ${a:-<(b)} runs b.
+		// A default value with an operator in it is a command to any shell that is handed it.
+		defaults := n.Exp != nil && n.Exp.Op <= syntax.AssignUnsetOrNull
 		for inner := range syntax.Preorder(n) {
 			if quoted, ok := inner.(*syntax.SglQuoted); ok && (strings.Contains(quoted.Value, "$(") || strings.Contains(quoted.Value, "`")) {
 				return true
 			}
-			if word, ok := inner.(*syntax.Lit); ok && (strings.Contains(word.Value, "<(") || strings.Contains(word.Value, ">(")) {
+			if word, ok := inner.(*syntax.Lit); ok && (processes.MatchString(word.Value) || defaults && operators.MatchString(word.Value)) {
 				return true
 			}
 		}
