@@ -59,6 +59,7 @@ type Hub struct {
 	hostList   hostList
 	// operators is replaced whole, under mu, so that output can wake them without a lock.
 	operators atomic.Pointer[[]*Operator]
+	lastKey   atomic.Pointer[keystroke]
 
 	mu  sync.Mutex // guards the fields below; never held while calling a pane or the queue
 	env []string

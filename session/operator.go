@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"time"
 
 	"tandem/session/approval"
 	"tandem/session/config"
@@ -129,6 +130,7 @@ func (op *Operator) Type(paneID string, keys []byte) (notice string, err error) 
 	if err != nil {
 		return "", err
 	}
+	op.hub.lastKey.Store(&keystroke{lp, time.Now()})
 	if lp.sizer.Swap(op) != op {
 		lp.fit()
 	}

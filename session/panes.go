@@ -24,6 +24,8 @@ const (
 	defaultCols, defaultRows = 120, 32
 	// killTime is how long the end of a tmux session is waited for.
 	killTime = 3 * time.Second
+	// typingTime is how long after a key floods in other panes are held back.
+	typingTime = 500 * time.Millisecond
 )
 
 // opening is how a pane is to be opened.
@@ -153,6 +155,18 @@ func (h *Hub) dropPane(lp *livePane) {
 
 // Changed implements pane.Watcher.
 func (lp *livePane) Changed() { lp.hub.notify() }
+
+// keystroke is where and when an operator last typed.
+type keystroke struct {
+	pane *livePane
+	at   time.Time
+}
+
+// Yields implements pane.Watcher.
+func (lp *livePane) Yields() bool {
+	last := lp.hub.lastKey.Load()
+	return last != nil && last.pane != lp && time.Since(last.at) < typingTime
+}
 
 // Ran implements pane.Watcher. A command that came through exec is recorded by its action.
 func (lp *livePane) Ran(c pane.Command) {

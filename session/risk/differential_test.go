@@ -47,7 +47,7 @@ func TestWhatARealShellRunsIsSeen(t *testing.T) {
 				for range min(i/len(frames), 1+random.IntN(2)) {
 					text = strings.Replace(frames[random.IntN(len(frames))], "@", text, 1)
 				}
-				if risk.Line(text, risk.Context{Dir: dir, Home: dir, Dialect: dialect}).Class >= risk.Risky {
+				if risk.Line(text, risk.Context{Dir: dir, Home: dir, Dialect: dialect, Plain: shell == "dash"}).Class >= risk.Risky {
 					continue
 				}
 				passed++

@@ -53,7 +53,7 @@ type place struct {
 
 func judge(text string, ctx Context, walk func(walker, scope)) (r *record) {
 	r = &record{text: text, byPlace: map[place]*Part{}, functions: map[string]function{}, files: map[string]program.Stream{}}
-	w := walker{record: r, dialect: grammar.Dialect(ctx.Dialect), home: paths.Escape(cmp.Or(ctx.Home, paths.SomeHome))}
+	w := walker{record: r, dialect: grammar.Dialect(ctx.Dialect), plain: ctx.Plain, home: paths.Escape(cmp.Or(ctx.Home, paths.SomeHome))}
 	defer func() {
 		// Text from an agent must never bring the hub down, and with it every pane.
 		if recover() != nil {

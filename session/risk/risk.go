@@ -36,6 +36,7 @@ type Context struct {
 	Dir     string // the working directory, empty when unknown
 	Home    string // the home directory, empty when unknown
 	Dialect Dialect
+	Plain   bool // a POSIX shell that may not be bash
 	History bool // "!" history expansion is live
 }
 

@@ -20,6 +20,7 @@ type walker struct {
 	home       string
 	where      program.Where
 	privileged bool
+	plain      bool
 	depth      int
 	outer      *Part    // the command whose nested text this is
 	calling    []string // the functions being walked
@@ -39,7 +40,7 @@ func (w walker) source(text string, at scope, in program.Stream) (*grammar.Scrip
 		w.noteAll(verdict.TooLarge)
 		text = wholeCommands(text[:at])
 	}
-	if w.dialect == grammar.Bash && strings.Contains(text, "$'") && strings.Contains(text, `\'`) {
+	if w.dialect == grammar.Bash && (w.plain || w.outer != nil) && strings.Contains(text, "$'") && strings.Contains(text, `\'`) {
 		// A plain sh has no $'…', so for it the quote after a backslash ends the string.
 		plain := w
 		plain.lenient = true

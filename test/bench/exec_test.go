@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"bytes"
 	"path/filepath"
 	"testing"
 	"time"
@@ -24,11 +25,11 @@ func BenchmarkExec(b *testing.B) {
 					theirs = append(theirs, timed(func() { run(b, ssh(l, "-S", control, host, "true")) }))
 				}
 				for range 50 {
-					ours = append(ours, timed(func() {
-						if r := agent.Must("exec", args); r.Output != "hi\n" {
-							b.Fatal(r)
-						}
-					}))
+					var reply lab.Message
+					ours = append(ours, timed(func() { reply = agent.Start("exec", args).Reply() }))
+					if !bytes.Contains(reply.Result, []byte(`"output":"hi\n"`)) {
+						b.Fatalf("%s", reply.Result)
+					}
 				}
 			}
 			b.ReportMetric(median(ours), "ms")

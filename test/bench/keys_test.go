@@ -14,7 +14,8 @@ const frame = 1000.0 / 120
 func keyToPaint(w *window) float64 {
 	var times []time.Duration
 	for i := range 150 {
-		times = append(times, w.until("ж", "ж"))
+		key := string('а' + rune(i%20))
+		times = append(times, w.until(key, key))
 		w.press("\x15")
 		time.Sleep(40*time.Millisecond + time.Duration(i*613%8333)*time.Microsecond)
 	}

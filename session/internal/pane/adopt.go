@@ -126,6 +126,8 @@ func (p *Pane) abandonAdoption() {
 func (place Place) Context() risk.Context {
 	context := risk.Context{Dir: place.Dir, Home: place.Home}
 	switch place.Shell {
+	case shell.Sh, shell.None:
+		context.Plain = true
 	case shell.Zsh:
 		context.Dialect = risk.Zsh
 	case shell.Fish:

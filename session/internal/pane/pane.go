@@ -47,6 +47,8 @@ type Watcher interface {
 	// Asks is called when the pane has stopped at a password prompt.
 	Asks(Prompt)
 	Ended(*End)
+	// Yields reports whether the pane's output should give way to typing elsewhere. It must not block.
+	Yields() bool
 }
 
 // Place is where a command would run. An approval holds only while it stays the same.

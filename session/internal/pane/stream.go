@@ -5,14 +5,20 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"tandem/session/internal/conn"
 	"tandem/session/shell"
 )
 
-// keptRecent is how much of the latest output a new Tap is given.
-const keptRecent = 64 << 10
+const (
+	// keptRecent is how much of the latest output a new Tap is given.
+	keptRecent = 64 << 10
+	// yieldingRate is how many bytes a second are read from a pane that gives way. A flood that is read
+	// at full speed keeps the link, sshd and tmux busy, and every echo waits behind it.
+	yieldingRate = 1 << 20
+)
 
 // stream is where a pane's output goes besides the screen.
 type stream struct {
@@ -28,10 +34,16 @@ type stream struct {
 func (p *Pane) read(term conn.Terminal) {
 	defer p.survive()
 	buf := make([]byte, 32<<10)
-	for {
+	for unpaid := 0; ; {
 		n, err := term.Read(buf)
 		if n > 0 {
 			p.receive(buf[:n])
+		}
+		if unpaid += n; !p.watcher.Yields() {
+			unpaid = 0
+		} else if unpaid >= len(buf) {
+			time.Sleep(time.Duration(unpaid) * time.Second / yieldingRate)
+			unpaid = 0
 		}
 		if err != nil {
 			exit, cause := term.Wait()
