@@ -112,6 +112,7 @@ func (h *Hub) Close() {
 	for _, lp := range panes {
 		lp.close(stopped, keepTmux)
 	}
+	h.tmux.Wait()
 	h.pool.Close()
 	h.work.Wait()
 	h.audit.Close()

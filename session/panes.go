@@ -162,10 +162,10 @@ type keystroke struct {
 	at   time.Time
 }
 
-// Yields implements pane.Watcher.
+// Yields implements pane.Watcher. tmux may not pass the wait on to the program, and only fall behind.
 func (lp *livePane) Yields() bool {
 	last := lp.hub.lastKey.Load()
-	return last != nil && last.pane != lp && time.Since(last.at) < typingTime
+	return last != nil && last.pane != lp && time.Since(last.at) < typingTime && lp.wired.Load().tmux == nil
 }
 
 // Ran implements pane.Watcher. A command that came through exec is recorded by its action.

@@ -11,7 +11,10 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
+	"syscall"
 
 	"golang.org/x/crypto/ssh"
 )
@@ -70,7 +73,8 @@ SetEnv HOME=%[2]s TMUX_TMPDIR=%[1]s/tmux SHELL=%[3]s LANG=C.UTF-8 "PATH=%[4]s"
 
 func (l *Lab) startServer(direct bool) *Server {
 	l.t.Helper()
-	program, tmux := Need(l.t, "sshd"), Need(l.t, "tmux")
+	program := Need(l.t, "sshd")
+	Need(l.t, "tmux")
 	Need(l.t, "ssh")
 	me, err := user.Current()
 	l.check(err)
@@ -99,7 +103,7 @@ func (l *Lab) startServer(direct bool) *Server {
 			l.t.Fatal("sshd did not start:", said)
 		}
 	}
-	l.t.Cleanup(func() { _ = exec.Command(tmux, "-S", s.TmuxSocket(), "kill-server").Run() })
+	l.t.Cleanup(s.KillTmux)
 	l.Write(s.KnownHosts, s.KnownHostsLine(s.HostKey))
 	return s
 }
@@ -128,8 +132,22 @@ func (s *Server) TmuxSocket() string {
 
 // TmuxSessions returns the names of the login's tmux sessions.
 func (s *Server) TmuxSessions() []string {
-	out, _ := exec.Command("tmux", "-S", s.TmuxSocket(), "list-sessions", "-F", "#{session_name}").Output()
-	return strings.Fields(string(out))
+	return strings.Fields(s.Tmux("list-sessions", "-F", "#{session_name}"))
+}
+
+// Tmux runs a command on the login's tmux server, and returns what it prints.
+func (s *Server) Tmux(args ...string) string {
+	cmd := exec.Command("tmux", append([]string{"-u", "-S", s.TmuxSocket()}, args...)...)
+	cmd.Dir, cmd.Env = s.lab.Remote, append(slices.Clone(s.lab.Env), "HOME="+s.lab.Remote)
+	out, _ := cmd.Output()
+	return string(out)
+}
+
+// KillTmux ends the login's tmux server, even one that waits for a client whose link was cut.
+func (s *Server) KillTmux() {
+	if pid, err := strconv.Atoi(strings.TrimSpace(s.Tmux("display-message", "-p", "#{pid}"))); err == nil {
+		_ = syscall.Kill(pid, syscall.SIGKILL)
+	}
 }
 
 // KnownHostsLine is the line that would make a key this server's.

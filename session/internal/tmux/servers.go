@@ -15,18 +15,40 @@ import (
 // The zero value is ready.
 type Servers struct {
 	// byKey holds a *server for each host key, since several aliases may name one machine.
-	byKey sync.Map
+	byKey   sync.Map
+	leaving sync.WaitGroup
 }
 
+// Wait waits for the clients of closed sessions to go. One whose link is cut under it may never end.
+func (all *Servers) Wait() { all.leaving.Wait() }
+
 type server struct {
+	leaving *sync.WaitGroup
 	// turn is held while a session starts or ends.
 	turn chan struct{}
 	// starting says that a control client may be connecting.
 	starting atomic.Bool
+	// sessions holds each *Session whose client is attached.
+	sessions sync.Map
+}
+
+// introduce tells the clients on a new session's server that they want none of each other's output.
+// Only then does tmux stop reading a pane whose own client is behind. Otherwise it buffers a flood
+// without end, and Ctrl-C shows only after all of it.
+func (srv *server) introduce(s *Session) {
+	srv.sessions.Range(func(key, _ any) bool {
+		if other := key.(*Session); other.serverID == s.serverID && other.pane != s.pane {
+			_ = s.send("refresh-client -A '" + other.pane + ":off'")
+			// Its link may be stalled.
+			go func() { _ = other.send("refresh-client -A '" + s.pane + ":off'") }()
+		}
+		return true
+	})
+	srv.sessions.Store(s, nil)
 }
 
 func (all *Servers) of(link conn.Link) *server {
-	found, _ := all.byKey.LoadOrStore(link.Fingerprint(), &server{turn: make(chan struct{}, 1)})
+	found, _ := all.byKey.LoadOrStore(link.Fingerprint(), &server{leaving: &all.leaving, turn: make(chan struct{}, 1)})
 	return found.(*server)
 }
 

@@ -21,9 +21,11 @@ const (
 // Session is a shell in tmux, as a conn.Terminal. Closing it leaves the shell running.
 type Session struct {
 	control
-	server  *server
-	name    string
-	process conn.Process
+	server *server
+	// serverID tells one tmux server on the machine from another.
+	serverID string
+	name     string
+	process  conn.Process
 	// paste is the command that types a buffer unchanged.
 	paste string
 	mu    sync.Mutex // orders commands
@@ -66,12 +68,13 @@ func (s *Session) Resize(cols, rows int) error {
 
 // Close detaches, and does not wait.
 func (s *Session) Close() error {
-	go func() {
+	s.server.sessions.Delete(s)
+	s.server.leaving.Go(func() {
 		ctx, cancel := context.WithTimeout(context.Background(), leaveTime)
 		defer cancel()
 		s.leave(ctx, "detach-client")
 		s.process.Close()
-	}()
+	})
 	return nil
 }
 

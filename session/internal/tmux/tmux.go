@@ -99,7 +99,10 @@ func (srv *server) open(ctx context.Context, link conn.Link, o Options) (*Sessio
 	return s, nil
 }
 
-var rawPaste = regexp.MustCompile(`\[-\w*S\w*\]`)
+var (
+	rawPaste  = regexp.MustCompile(`\[-\w*S\w*\]`)
+	newWindow = regexp.MustCompile(`^(@\d+) (%\d+) (.*)`)
+)
 
 func (s *Session) setUp(o Options) error {
 	if err := s.awaitAttach(); err != nil {
@@ -121,11 +124,16 @@ func (s *Session) setUp(o Options) error {
 	}
 	// The terminal that the shell's output is meant for is the pane's screen, not tmux.
 	script := "export TERM=" + conn.Term + "\n" + o.Script
-	ids, err := s.ask(fmt.Sprintf("new-window -k -t =%s:^ -P -F '#{window_id} #{pane_id}' /bin/sh -c %s", s.name, quote([]byte(script))))
+	ids, err := s.ask(fmt.Sprintf("new-window -k -t =%s:^ -P -F '#{window_id} #{pane_id} #{pid} #{start_time} #{host} #{socket_path}' /bin/sh -c %s", s.name, quote([]byte(script))))
 	if err != nil {
 		return err
 	}
-	s.window, s.pane, _ = strings.Cut(ids, " ")
+	fields := newWindow.FindStringSubmatch(ids)
+	if fields == nil {
+		return fmt.Errorf("it calls the new window %.80q", ids)
+	}
+	s.window, s.pane, s.serverID = fields[1], fields[2], fields[3]
+	s.server.introduce(s)
 	// With remain-on-exit, the shell's death would send no event.
 	return s.send("set -w -t " + s.window + " remain-on-exit off")
 }
