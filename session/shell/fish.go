@@ -9,6 +9,8 @@ import (
 var (
 	fishEnds     = regexp.MustCompile(`(?m)(^|[;&|]|\b(and|or|not|begin|else|builtin)\s)\s*(exit|exec)(\s|;|$)`)
 	fishBareExit = regexp.MustCompile(`^\s*exit(\s+\S+)?\s*$`)
+	// fish drops the tabs of a paste, and from version 4 its indents. The hook decodes this.
+	fishPaste = strings.NewReplacer("%", "%25", "\t", "%09", "\n", "%0A")
 )
 
 // prepareFish is Prepare for fish, which has no parser here. Its hooks check the syntax in full.
@@ -28,7 +30,8 @@ func prepareFish(command string) (Script, error) {
 	case strings.ContainsFunc(text, untypable):
 		text = "eval " + quoteFish(text)
 	}
-	script.Keys = agentKey + pasteStart + text + pasteEnd + fishRunKey
+	// fish 4 may take a paste before an earlier key, so the line is not cleared: the hook keeps only this.
+	script.Keys = pasteStart + "%<" + fishPaste.Replace(text) + "%>" + pasteEnd + fishRunKey
 	return script, nil
 }
 

@@ -7,14 +7,14 @@ import (
 	"unicode/utf8"
 )
 
-// Keys that are typed into shells. Those that no keyboard has are bound by the hooks, and must
-// be sent only at a marked prompt: anywhere else they become text.
+// Keys that are typed into shells. The hooks bind F9 to F12 with Ctrl, Alt and Shift, since fish 4
+// drops a sequence that is no key. Those must be sent only at a marked prompt: elsewhere they become text.
 const (
 	// ReportKey asks the line editor for a Report.
-	ReportKey = "\x1b[7771~"
+	ReportKey = "\x1b[21;8~"
 	// agentKey clears the line and makes the next command an agent's: no pager, history or !.
-	agentKey   = "\x1b[7770~"
-	fishRunKey = "\x1b[7772~"
+	agentKey   = "\x1b[20;8~"
+	fishRunKey = "\x1b[23;8~"
 
 	// Interrupt is Ctrl-C.
 	Interrupt = "\x03"

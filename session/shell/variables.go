@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-const variablesKey = "\x1b[7773~"
+const variablesKey = "\x1b[24;8~"
 
 var variableName = regexp.MustCompile(`^[A-Za-z_]\w{0,99}$`)
 

@@ -40,6 +40,7 @@ func TestExecIsExact(t *testing.T) {
 		{name: "wide text", posix: "echo '日本語 🙂 é'", output: "日本語 🙂 é\n"},
 		{name: "control character", posix: "printf %s 'a\x03b\x1b' | od -An -tx1 | tr -d ' '", output: "6103621b\n"},
 		{name: "heredoc", posix: "cat <<'EOF'\na\tb\n\n  $c!\nEOF", fish: "echo 'a\tb\n\n  $c!'", output: "a\tb\n\n  $c!\n"},
+		{name: "percent", posix: "echo %0A %25 %", output: "%0A %25 %\n"},
 		{name: "script", posix: numbered("echo line %d\n", 1, 200), output: numbered("line %d\n", 1, 200)},
 		{name: "failing script", posix: "echo one\nfalse", output: "one\n", exit: 1},
 		{name: "long command", posix: "echo " + long, output: long + "\n"},

@@ -80,13 +80,13 @@ fi
 if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)) && [[ -o emacs || -o vi ]] && [ "${TERM-dumb}" != dumb ]; then
   # The argument keeps $_. In vi's command mode a paste is mangled, so insert mode is entered first.
   for __tandem_map in emacs vi-insert; do
-    bind -m "$__tandem_map" -x '"\e[7770~": { __tandem_agent "$_"; } 2>/dev/null'
+    bind -m "$__tandem_map" -x '"\e[20;8~": { __tandem_agent "$_"; } 2>/dev/null'
     bind -m "$__tandem_map" '"\e[200~": bracketed-paste-begin'
   done
-  bind -m vi-command '"\e[7770~": "i\e[7770~"'
+  bind -m vi-command '"\e[20;8~": "i\e[20;8~"'
   for __tandem_map in emacs vi-insert vi-command; do
-    bind -m "$__tandem_map" -x '"\e[7771~": { __tandem_report "$_"; } 2>/dev/null'
-    bind -m "$__tandem_map" -x '"\e[7773~": { __tandem_value "$_"; } 2>/dev/null'
+    bind -m "$__tandem_map" -x '"\e[21;8~": { __tandem_report "$_"; } 2>/dev/null'
+    bind -m "$__tandem_map" -x '"\e[24;8~": { __tandem_value "$_"; } 2>/dev/null'
   done
   __tandem_mark H "bash;" "${USER:-${LOGNAME-}};${HOME-}"
 else

@@ -37,16 +37,10 @@ function __tandem_editing --on-event fish_prompt --on-event fish_cancel
     set -q __tandem_ended[1]; or __tandem_end 0
     set -g __tandem_ended
     for mode in default insert
-        bind -M $mode \e\[7770~ __tandem_clear
-        bind -M $mode \e\[7772~ __tandem_agent
-        bind -M $mode \e\[7771~ __tandem_report
+        bind -M $mode \e\[23\;8~ __tandem_agent
+        bind -M $mode \e\[21\;8~ __tandem_report
     end
-    # fish 3 drops a pasted tab.
-    bind -M paste \t 'commandline -i \t'
     __tandem_mark B '' ''
-end
-function __tandem_clear
-    commandline -r ''
 end
 function __tandem_report
     __tandem_mark R '' (commandline | string collect)
@@ -54,11 +48,13 @@ end
 # fish keeps a line with a mistake in its editor, so eval reports the mistake and sets a status.
 # The leading space keeps the line out of the history.
 function __tandem_agent
-    set -l text (commandline | string collect)
+    set -l text (commandline | string replace -rf '.*%<(.*)%>.*' '$1' | string replace -a %09 \t | string replace -a %0A \n | string replace -a %25 % | string collect)
+    test -n "$text"; or return
+    commandline -r -- "$text"
     commandline --is-valid 2>/dev/null
     switch $status
         case 1
-            test -n "$text"; and set text "eval "(string escape -- $text)
+            set text "eval "(string escape -- $text)
         case 2
             __tandem_mark P '' ''
             return

@@ -56,7 +56,7 @@ __tandem_install() {
   # zsh prints this, and a row of spaces, between a command's output and precmd.
   [[ ${PROMPT_EOL_MARK-} == "$eol"* ]] || PROMPT_EOL_MARK=$eol${PROMPT_EOL_MARK-%B%S%#%s%b}
   for map in main emacs viins vicmd; do
-    bindkey -M $map '\e[7770~' __tandem_agent '\e[7771~' __tandem_report '\e[7773~' __tandem_value
+    bindkey -M $map '\e[20;8~' __tandem_agent '\e[21;8~' __tandem_report '\e[24;8~' __tandem_value
   done
   if [[ ${widgets[zle-line-init]-} != user:(__tandem_editing|azhw:*) ]]; then
     autoload -Uz add-zle-hook-widget
