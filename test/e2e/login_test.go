@@ -103,3 +103,17 @@ func TestManyPanesOnOneHost(t *testing.T) {
 	}
 	wantEqual(t, "tmux sessions", len(l.Server.TmuxSessions()), 12)
 }
+
+func TestPanesOpenWhileOthersClose(t *testing.T) {
+	l := newLab(t, "")
+	agent := l.Agent("claude")
+	kept := agent.Connect(lab.Tmux)
+	for range 40 {
+		r := agent.Must("connect", lab.Args{"host": lab.Tmux})
+		if r.State != "ready" || r.TmuxSession == nil {
+			t.Fatalf("want a ready pane in tmux, got %v", r)
+		}
+		agent.Start("disconnect", lab.Args{"session_id": r.SessionID})
+	}
+	wantDone(t, agent.Exec(kept, "echo still here"), 0, "still here\n")
+}

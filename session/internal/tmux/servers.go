@@ -38,13 +38,17 @@ type server struct {
 func (srv *server) introduce(s *Session) {
 	srv.sessions.Range(func(key, _ any) bool {
 		if other := key.(*Session); other.serverID == s.serverID && other.pane != s.pane {
-			_ = s.send("refresh-client -A '" + other.pane + ":off'")
+			_ = s.ignore(other)
 			// Its link may be stalled.
-			go func() { _ = other.send("refresh-client -A '" + s.pane + ":off'") }()
+			go func() { _ = other.ignore(s) }()
 		}
 		return true
 	})
 	srv.sessions.Store(s, nil)
+}
+
+func (s *Session) ignore(other *Session) error {
+	return s.send("refresh-client -t " + s.client + " -A '" + other.pane + ":off'")
 }
 
 func (all *Servers) of(link conn.Link) *server {

@@ -26,6 +26,9 @@ type Session struct {
 	serverID string
 	name     string
 	process  conn.Process
+	// client is the quoted name of the control client. Commands must name it: once its session has
+	// ended, tmux would apply them to another client.
+	client string
 	// paste is the command that types a buffer unchanged.
 	paste string
 	mu    sync.Mutex // orders commands
@@ -63,7 +66,7 @@ func (s *Session) Write(p []byte) (int, error) {
 
 // Resize sets the size of the shell's terminal.
 func (s *Session) Resize(cols, rows int) error {
-	return s.send(fmt.Sprintf("refresh-client -C %d,%d", cols, rows))
+	return s.send(fmt.Sprintf("refresh-client -t %s -C %d,%d", s.client, cols, rows))
 }
 
 // Close detaches, and does not wait.
@@ -72,7 +75,7 @@ func (s *Session) Close() error {
 	s.server.leaving.Go(func() {
 		ctx, cancel := context.WithTimeout(context.Background(), leaveTime)
 		defer cancel()
-		s.leave(ctx, "detach-client")
+		s.leave(ctx, "detach-client -t "+s.client)
 		s.process.Close()
 	})
 	return nil

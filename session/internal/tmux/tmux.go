@@ -108,12 +108,15 @@ func (s *Session) setUp(o Options) error {
 	if err := s.awaitAttach(); err != nil {
 		return err
 	}
-	if err := s.send(fmt.Sprintf("display-message -p \"\\101\"\nlist-commands paste-buffer\nrefresh-client -C %d,%d", o.Cols, o.Rows)); err != nil {
+	if err := s.send(fmt.Sprintf("display-message -p \"\\101#{client_name}\"\nlist-commands paste-buffer\nrefresh-client -C %d,%d", o.Cols, o.Rows)); err != nil {
 		return err
 	}
-	if letter, err := s.reply(); err != nil || letter != "A" {
+	answer, err := s.reply()
+	name, escapes := strings.CutPrefix(answer, "A")
+	if err != nil || !escapes {
 		return errors.New("it is older than 3.0")
 	}
+	s.client = string(quote([]byte(name)))
 	// Where paste-buffer has -S, it escapes control characters unless given that.
 	s.paste = "paste-buffer -dr"
 	if usage, _ := s.reply(); rawPaste.MatchString(usage) {
