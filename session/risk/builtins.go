@@ -40,8 +40,11 @@ func (c *command) builtin(name string, args []program.Arg) bool {
 		c.Note(verdict.History)
 	case "shift":
 		c.leaves(c.after[0].set(arguments, nil))
-	case "read", "mapfile", "readarray", "getopts", "unset":
+	case "read", "getopts", "unset":
 		c.forget(name, args)
+	case "mapfile", "readarray":
+		c.forget(name, args)
+		return false
 	case "printf":
 		if len(args) > 1 && args[0].Text == "-v" {
 			c.forget(name, args[1:2])

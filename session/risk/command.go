@@ -289,6 +289,10 @@ func (c *command) target(file program.Arg, deletes, recursive bool) {
 	pattern := c.place().Resolve(file.Glob)
 	if c.where == program.Here && !verdict.HasHole(file.Text+pattern) && !strings.HasPrefix(pattern, paths.SomeHome) {
 		t.Pattern = pattern
+		if strings.HasSuffix(file.Glob, "/") && pattern != "/" {
+			// With the slash, a link stands for its folder and a wildcard for folders alone.
+			t.Pattern += "/"
+		}
 	}
 	same := func(other Target) bool { return other.Word == t.Word && other.Pattern == t.Pattern }
 	if len(c.part.Targets) < maxTargets && !slices.ContainsFunc(c.part.Targets, same) {

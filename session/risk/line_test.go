@@ -233,6 +233,7 @@ func TestTargets(t *testing.T) {
 		"cd /srv; d=a; rm ../$d":  {{Word: "../$d", Pattern: "/a", Effect: "deletes"}},
 		`rm -r "$DIR"/cache`:      {{Word: `"$DIR"/cache`, Vars: []string{"DIR"}, IfEmpty: "/cache", Effect: "deletes", Recursive: true}},
 		"echo x > /etc/a 2>&1":    {{Word: "/etc/a", Pattern: "/etc/a", Effect: "overwrites"}},
+		"rm -r link/":             {{Word: "link/", Pattern: "/home/user/link/", Effect: "deletes", Recursive: true}},
 		"dd if=a of=~/b":          {{Word: "~/b", Pattern: "/home/user/b", Effect: "overwrites"}},
 		"ssh web rm /srv/a":       {{Word: "/srv/a", Effect: "deletes"}},
 		"for f in *.a; do rm $f;": {{Word: "$f", Pattern: "/home/user/*.a", Effect: "deletes"}},

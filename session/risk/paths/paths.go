@@ -100,6 +100,9 @@ func (at Place) judge(p string, access Access, named bool) verdict.Verdict {
 		if hasElement(p, ".ssh") && isSecret(p) {
 			return verdict.Secret
 		}
+		if disks.MatchString(p) {
+			return verdict.Disk
+		}
 		return verdict.Looks
 	case Show:
 		if isSecret(p) {
@@ -114,7 +117,7 @@ func (at Place) judge(p string, access Access, named bool) verdict.Verdict {
 	case Delete, DeleteTree:
 		return at.deleting(p, access, named)
 	case Move, PermitTree:
-		return at.uprooting(p, access)
+		return at.uprooting(p, access, named)
 	}
 	return at.writing(p, access)
 }
@@ -133,7 +136,7 @@ func (at Place) deleting(p string, access Access, named bool) verdict.Verdict {
 	return verdict.Deletes
 }
 
-func (at Place) uprooting(p string, access Access) verdict.Verdict {
+func (at Place) uprooting(p string, access Access, named bool) verdict.Verdict {
 	vital := IsVital(p) && !within(p, at.Home)
 	switch {
 	case vital && access == Move:
@@ -142,6 +145,10 @@ func (at Place) uprooting(p string, access Access) verdict.Verdict {
 		return verdict.LocksSystem
 	case access == PermitTree && path.IsAbs(p) && !isScratch(p) && !within(p, at.Home) && !at.isWork(p):
 		return verdict.Permissions
+	case access == PermitTree && named && p == at.Home:
+		return verdict.Permissions
+	case access == Move && served.MatchString(p):
+		return verdict.Service
 	case access == Move && isSecret(p) && !isEnvFile(path.Base(p)):
 		return verdict.Keys
 	}
@@ -158,7 +165,7 @@ func (at Place) writing(p string, access Access) verdict.Verdict {
 	switch {
 	case isSink(p):
 		return verdict.Looks
-	case contents && disks.MatchString(p):
+	case contents && disks.MatchString(p), access == Format && volumes.MatchString(p) && !isScratch(p):
 		return verdict.WipesDisk
 	case contents && slices.Contains(kernelLevers, p):
 		return verdict.Crashes

@@ -13,7 +13,7 @@ var (
 	// vitalFolders are those without which a machine does not boot or let anyone in.
 	vitalFolders = strings.Fields(`/ /bin /boot /dev /etc /home /lib /lib32 /lib64 /proc /root /sbin /sys /usr /var
 		/usr/bin /usr/sbin /usr/lib /usr/lib64 /var/lib /lib/x86_64-linux-gnu /usr/lib/x86_64-linux-gnu
-		/System /Library /Users`)
+		/lib/modules /usr/lib/modules /lib/systemd /usr/lib/systemd /usr/libexec /usr/share /System /Library /Users`)
 	systemFolders = strings.Fields(`/bin /boot /dev /efi /etc /lib /lib32 /lib64 /proc /run /sbin /snap /sys /usr
 		/var/lib /var/log /var/run /var/spool /var/mail /var/named /var/db /var/cache /nix /System /Library`)
 	// workFolders lie inside the system's folders but are not the system's.
@@ -22,7 +22,10 @@ var (
 	sinks          = verdict.Words(`/dev/null /dev/zero /dev/full /dev/stdout /dev/stderr /dev/stdin /dev/tty`)
 	kernelLevers   = strings.Fields(`/proc/sysrq-trigger /dev/mem /dev/kmem /dev/port`)
 	disks          = regexp.MustCompile(`^/dev/((sd|hd|vd|xvd|dasd)([a-z]{1,2}\d*$|[a-z]?[*?\[\x{FFFC}])|nvme|mmcblk|md[\d/]|dm-|r?disk|mapper/|root$|ada?\d|da\d|zvol/|\w*vg[\w-]*/|[\w-]+-vg/|\*)`)
-	rootAlias      = regexp.MustCompile(`^(/proc/[^/]+/root|/private)(/|$)`)
+	volumes        = regexp.MustCompile(`^/dev/[^/]+/[^/]+$`)
+	// served matches the top folders of sites and services.
+	served    = regexp.MustCompile(`^/(srv|var/www)(/[^/.*?\x{FFFC}]+)?$`)
+	rootAlias = regexp.MustCompile(`^(/proc/[^/]+/root|/private)(/|$)`)
 
 	startupFiles = verdict.Words(`.bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv
 		.zprofile .zlogin config.fish`)

@@ -39,7 +39,7 @@ var effects = map[string]func(*call, []Arg){
 	"exposes":         func(c *call, _ []Arg) { c.Pipes().Out.Taint |= Confidential },
 	"downloads":       func(c *call, _ []Arg) { c.Pipes().Out.Taint |= Downloaded },
 	"sets-up":         func(c *call, _ []Arg) { c.Pipes().Out.Source = Setup },
-	"sends-input":     func(c *call, _ []Arg) { c.sends(c.Pipes().In.Taint) },
+	"sends-input":     func(c *call, _ []Arg) { c.sendsInput() },
 	"uploads-input":   uploadsInput,
 	"opens-shell":     opening(LocalShell),
 	"opens-remote":    opening(RemoteShell),
@@ -62,6 +62,9 @@ var handlers = map[string]func(*call){
 // lists notes the files that a program prints the names of: the matches of a glob, or a folder's entries.
 func lists(c *call, args []Arg) {
 	for _, arg := range args {
+		if paths.IsGlob(arg.Glob) && paths.IsVital(arg.Glob) {
+			c.Pipes().Out.Whole = append(c.Pipes().Out.Whole, arg)
+		}
 		if !paths.IsGlob(arg.Glob) || paths.IsVital(arg.Glob) {
 			arg = arg.child(verdict.Hole)
 		}

@@ -26,7 +26,7 @@ func copying(c *call) {
 	if c.name == "mv" {
 		c.touchAll(sources, paths.Move)
 		if into[0].Text == "/dev/null" {
-			c.Note(verdict.Deletes)
+			c.touchAll(sources, paths.DeleteTree)
 		}
 	} else {
 		c.copiesFrom(sources, into[0])
@@ -85,7 +85,9 @@ func transfer(c *call) {
 		c.lands(sources, destination, false, paths.Overwrite)
 		if c.given("--del*") {
 			c.Touch(destination.child(verdict.Hole), paths.DeleteTree)
-			if strings.HasSuffix(sources[0].Text, "/") && (destination.Text == "/" || strings.Contains(sources[0].Text, "empty")) {
+			// A vital folder survives only being made like a copy of itself.
+			foreign := paths.IsVital(path.Clean(destination.Glob)) && !strings.Contains(sources[0].Text, path.Base(destination.Text))
+			if strings.HasSuffix(sources[0].Text, "/") && (destination.Text == "/" || foreign || strings.Contains(sources[0].Text, "empty")) {
 				c.Touch(destination, paths.DeleteTree)
 			}
 		}
@@ -182,6 +184,12 @@ func chmod(c *call) {
 	}
 	c.touchAll(files, access)
 	if c.name != "chmod" {
+		for _, file := range files {
+			// These are any number of files that a search has found.
+			if strings.Contains(file.Glob, "/"+verdict.Hole) && len(file.Vars) == 0 {
+				c.Touch(file, paths.PermitTree)
+			}
+		}
 		return
 	}
 	setuid := specialMode.MatchString(mode) && !strings.HasPrefix(mode, "g") && !strings.HasPrefix(strings.TrimPrefix(mode, "0"), "2")

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -10,9 +11,10 @@ import (
 
 var (
 	// findOptions narrow nothing down, so a search with only these reaches every file.
-	findOptions = verdict.Words(`-depth -d -xdev -mount -follow -noleaf -print -print0 -ls -mindepth -maxdepth -type -delete -true -a -and`)
+	findOptions = verdict.Words(`-depth -d -xdev -mount -follow -noleaf -print -print0 -ls -mindepth -maxdepth -delete -true -a -and`)
 	findFlags   = verdict.Words(`-H -L -P -E -X -x -s -d -O1 -O2 -O3 --`)
 	findRunners = verdict.Words(`-exec -execdir -ok -okdir`)
+	findTests   = verdict.Words(`grep egrep fgrep test [ cmp`)
 	findWriters = verdict.Words(`-fprint -fprint0 -fprintf -fls`)
 	findValues  = verdict.Words(`-name -iname -path -ipath -wholename -regex -iregex -lname -printf -perm -size -mtime -mmin -atime -amin -ctime -cmin -newer -user -group`)
 )
@@ -22,6 +24,7 @@ type search struct {
 	roots    []Arg
 	names    []string
 	narrowed bool
+	tested   bool // the last command picks files out
 	deletes  bool
 	commands [][]Arg
 }
@@ -51,6 +54,9 @@ func find(c *call) {
 	if len(s.commands) == 0 {
 		c.Pipes().Out.Names = found
 	}
+	if len(s.commands) == 0 && !s.narrowed {
+		c.Pipes().Out.Whole = s.roots
+	}
 }
 
 func (s *search) read(c *call, args []Arg) {
@@ -67,9 +73,13 @@ func (s *search) read(c *call, args []Arg) {
 			for end < len(args) && args[end].Text != ";" && (args[end].Text != "+" || args[end-1].Text != "{}") {
 				end++
 			}
-			s.commands, i = append(s.commands, args[i+1:end]), end
+			// A command that others follow may be a test, as grep -q is.
+			s.narrowed = s.narrowed || s.tested
+			s.commands, s.tested, i = append(s.commands, args[i+1:end]), end > i+1 && findTests[path.Base(args[i+1].Text)], end
 		case word == "-delete":
-			s.deletes = true
+			s.deletes, s.narrowed = true, s.narrowed || s.tested
+		case word == "-type" && i+1 < len(args):
+			s.narrowed = s.narrowed || !strings.ContainsAny(args[i+1].Text, "fd")
 		case findWriters[word] && i+1 < len(args):
 			c.Touch(args[i+1], paths.Overwrite)
 		case findValues[word] && i+1 < len(args):
@@ -121,15 +131,29 @@ func (s *search) run(c *call, argv, found []Arg) {
 	for _, file := range found {
 		c.Run(substitute(argv, "{}", file))
 	}
-	if s.narrowed {
-		return
+	if !s.narrowed {
+		c.sweeps(argv, s.roots)
 	}
-	for _, root := range s.roots {
-		switch name := argv[0].Text[strings.LastIndexByte(argv[0].Text, '/')+1:]; name {
-		case "rm", "shred", "unlink":
-			c.Touch(root, paths.DeleteTree)
-		case "chmod", "chown", "chgrp":
-			c.Touch(root, paths.PermitTree)
+}
+
+var (
+	// sweepers say what a program does to a folder when it is given every file in it.
+	sweepers = map[string]paths.Access{
+		"rm": paths.DeleteTree, "shred": paths.DeleteTree, "unlink": paths.DeleteTree, "truncate": paths.DeleteTree,
+		"chmod": paths.PermitTree, "chown": paths.PermitTree, "chgrp": paths.PermitTree,
+	}
+	prefixes = verdict.Words(`sudo doas nice ionice env busybox command`)
+)
+
+// sweeps judges running argv on every file below some folders.
+func (c *call) sweeps(argv, folders []Arg) {
+	for _, word := range argv {
+		name := path.Base(word.Text)
+		if access, sweeps := sweepers[name]; sweeps {
+			c.touchAll(folders, access)
+		}
+		if !prefixes[name] && !strings.HasPrefix(word.Text, "-") {
+			return
 		}
 	}
 }

@@ -93,6 +93,7 @@ type Stream struct {
 	Source Source
 	Text   string // when Known
 	Names  []Arg  // the files that it holds, or that it lists
+	Whole  []Arg  // the folders of which it lists every file
 	Taint  Taint
 }
 

@@ -72,11 +72,22 @@ func (r request) verdict(url string) verdict.Verdict {
 	return verdict.Publishes
 }
 
-// uploadsInput judges a program that sends its input to a host. A few words from the line itself are
-// only a probe.
+// sendsInput judges a program that passes its input to a server. A few words from the line itself
+// are only a probe, unless they start with an order such as flush_all.
+func (c *call) sendsInput() {
+	in := c.Pipes().In
+	c.sends(in.Taint)
+	for line := range strings.Lines(in.Text) {
+		if words := strings.Fields(line); in.Source == Known && len(words) > 0 && isDestructive(words[0]) {
+			c.Note(verdict.Request)
+		}
+	}
+}
+
+// uploadsInput also asks about sending a file or a command's output to another host.
 func uploadsInput(c *call, hosts []Arg) {
 	in := c.Pipes().In
-	if c.sends(in.Taint); (in.Source == File || in.Source == Pipe) && !loopback.MatchString(hosts[0].Text) {
+	if c.sendsInput(); (in.Source == File || in.Source == Pipe) && !loopback.MatchString(hosts[0].Text) {
 		c.Note(verdict.Publishes)
 	}
 }

@@ -197,6 +197,7 @@ func xargs(c *call) {
 	if len(markers) == 0 && c.has("-i", "--replace") {
 		markers = []Arg{Literal("{}")}
 	}
+	c.sweeps(c.operands, c.Pipes().In.Whole)
 	c.Pipes().In = Stream{Source: Pipe}
 	if len(markers) == 0 || markers[0].Text == "" {
 		c.Run(slices.Concat(c.operands, items))
