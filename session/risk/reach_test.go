@@ -17,7 +17,7 @@ func TestEveryFileOfAFolderCountsAsTheFolder(t *testing.T) {
 			"find /usr -type f | grep old | xargs rm", "find /etc -name '*.bak' | xargs rm", "find /usr -type l -delete",
 			"find /etc -type f -exec grep -q stale {} ';' -delete", "find /etc -exec grep -q stale {} ';' -exec rm {} ';'",
 			"rsync -a --delete /backup/etc/ /etc/", "find /srv/site | xargs chmod 640", "find /data -nouser -exec chown app {} +",
-			"chown -R app ~", "mv /var/www/blog /tmp", "ls /etc | xargs rm",
+			"chown -R app ~", "mv /var/www/blog /tmp", "ls /etc | xargs rm", "find old –delete",
 		},
 		risk.Change: {"find . -type f | xargs chmod 640", "find . -name '*.c' -exec chown me {} +", "mv /srv/notes.txt ."},
 		risk.Read:   {"find / -type f | xargs grep -l rm", "find /etc | xargs echo rm"},
@@ -44,7 +44,7 @@ func TestAProgramThatMostlyLooksIsJudgedByItsFlags(t *testing.T) {
 		risk.Change: {"exiv2 rm photo.jpg", "jmap -dump:file=heap 71", "trivy clean --all", "eval \"$(dircolors -b)\""},
 		risk.Read: {
 			"ifconfig -a", "mii-tool ens3", "ovs-vsctl list-br", "sar -q 1 3", "ntpq -p", "exiv2 photo.jpg", "printenv HOME",
-			"chsh --list-shells", "exportfs -v", "exportfs", "bind -q yank", "mapfile -t names < list",
+			"chsh --list-shells", "exportfs -v", "exportfs", "bind -q yank", "mapfile -t names < list", "mktemp -u",
 		},
 	}.check(t, in(atHome))
 }

@@ -61,8 +61,8 @@ func find(c *call) {
 
 func (s *search) read(c *call, args []Arg) {
 	for i := 0; i < len(args); i++ {
-		// A stray escaped space is a common slip in front of an action.
-		word := strings.TrimSpace(args[i].Text)
+		// A stray escaped space and a typesetter's dash are common slips in front of an action.
+		word := strings.ReplaceAll(strings.TrimSpace(args[i].Text), "–", "-")
 		if at := strings.LastIndexByte(word, '-'); at > 0 && findRunners[word[at:]] {
 			// So is a missing one.
 			word = word[at:]
