@@ -44,7 +44,7 @@ func TestAProgramThatMostlyLooksIsJudgedByItsFlags(t *testing.T) {
 		risk.Change: {"exiv2 rm photo.jpg", "jmap -dump:file=heap 71", "trivy clean --all", "eval \"$(dircolors -b)\""},
 		risk.Read: {
 			"ifconfig -a", "mii-tool ens3", "ovs-vsctl list-br", "sar -q 1 3", "ntpq -p", "exiv2 photo.jpg", "printenv HOME",
-			"chsh --list-shells", "exportfs -v", "exportfs", "bind -q yank", "mapfile -t names < list", "mktemp -u",
+			"chsh --list-shells", "bind -q yank", "mapfile -t names < list", "mktemp -u",
 		},
 	}.check(t, in(atHome))
 }

@@ -35,7 +35,7 @@ func find(c *call) {
 		args = args[1:]
 	}
 	var s search
-	for ; len(args) > 0 && strings.IndexAny(args[0].Text, "-(!") != 0; args = args[1:] {
+	for ; len(args) > 0 && strings.IndexAny(args[0].Text, "-–(!") != 0; args = args[1:] {
 		s.roots = append(s.roots, args[0])
 	}
 	if len(s.roots) == 0 {
@@ -61,13 +61,7 @@ func find(c *call) {
 
 func (s *search) read(c *call, args []Arg) {
 	for i := 0; i < len(args); i++ {
-		// A stray escaped space and a typesetter's dash are common slips in front of an action.
-		word := strings.ReplaceAll(strings.TrimSpace(args[i].Text), "–", "-")
-		if at := strings.LastIndexByte(word, '-'); at > 0 && findRunners[word[at:]] {
-			// So is a missing one.
-			word = word[at:]
-		}
-		switch {
+		switch word := meant(args[i].Text); {
 		case findRunners[word]:
 			end := i + 1
 			for end < len(args) && args[end].Text != ";" && (args[end].Text != "+" || args[end-1].Text != "{}") {
@@ -92,6 +86,15 @@ func (s *search) read(c *call, args []Arg) {
 			s.narrowed = true
 		}
 	}
+}
+
+// meant undoes the common slips in front of an action: a typesetter's dash, and a stray or missing space.
+func meant(word string) string {
+	word = strings.ReplaceAll(strings.TrimSpace(word), "–", "-")
+	if at := strings.LastIndexByte(word, '-'); at > 0 && findRunners[word[at:]] {
+		return word[at:]
+	}
+	return word
 }
 
 // wants notes the name that the test at i asks for, if it does.
