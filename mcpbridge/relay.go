@@ -143,7 +143,8 @@ func (r *relay) pump(hub *hubLink, replies *bufio.Reader) {
 	r.hub = nil
 	for _, m := range hub.pending {
 		r.fail(m, "the hub ended during this call, so its outcome is unknown, and it will not be sent again. "+
-			"The next call starts a new hub, without the old panes and jobs; check what happened before you repeat it")
+			"The next call starts a new hub, which brings back the panes that are in tmux. There, the same exec again joins the first if that arrived; "+
+			"for anything else, check what happened before you repeat it")
 	}
 	r.settle()
 }

@@ -65,6 +65,8 @@ func outcomeOf(c pane.Command) (outcome string, failed bool) {
 		return "shell", false
 	case c.Incomplete:
 		return "incomplete", true
+	case c.Lost != nil:
+		return "shell lost", true
 	case c.Exit != nil:
 		return fmt.Sprintf("exit %d", *c.Exit), *c.Exit != 0
 	case c.End != nil:

@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -71,14 +72,21 @@ func (h *Hub) Join(o AgentOptions) *Agent {
 	for n := 2; !o.Shared && h.agents[name] != nil && h.agents[name].connections > 0; n++ {
 		name = fmt.Sprintf("%s#%d", base, n)
 	}
-	if h.agents[name] == nil {
-		h.agents[name] = &identity{name: name, base: base, seen: map[string]int{}}
-	}
-	a := &Agent{hub: h, id: h.agents[name], limits: policy.LimitsOf(o.Env), toolsChanged: make(chan struct{}, 1)}
+	a := &Agent{hub: h, id: h.identityOf(name), limits: policy.LimitsOf(o.Env), toolsChanged: make(chan struct{}, 1)}
 	a.id.connections++
 	h.connections = append(h.connections, a)
 	h.notify()
 	return a
+}
+
+var suffix = regexp.MustCompile(`#\d+$`)
+
+// identityOf needs the hub's lock.
+func (h *Hub) identityOf(name string) *identity {
+	if h.agents[name] == nil {
+		h.agents[name] = &identity{name: name, base: suffix.ReplaceAllString(name, ""), seen: map[string]int{}}
+	}
+	return h.agents[name]
 }
 
 // cleanName makes a name printable and short, and keeps it from passing for the operator's.

@@ -12,30 +12,42 @@ import (
 )
 
 // dial logs in and starts the pane's shell, or closes the pane with the reason.
-func (lp *livePane) dial(ctx context.Context) {
-	h := lp.hub
-	link, err := h.pool.Link(ctx, conn.Target{Alias: lp.host, Jump: lp.jump}, h.asker(lp.host, lp.openedBy, lp.id, nil))
+func (lp *livePane) dial() {
+	link, err := lp.hub.pool.Link(lp.ctx, conn.Target{Alias: lp.host, Jump: lp.jump}, lp.hub.asker(lp.host, lp.openedBy, lp.id, nil))
 	if err != nil {
 		lp.Close(&pane.End{Cause: err})
 		return
 	}
-	w, session, err := lp.startShell(ctx, link)
+	w, session, err := lp.startShell(lp.ctx, link)
 	if err != nil {
 		lp.Close(&pane.End{Cause: err})
 		return
 	}
-	if !lp.private {
+	lp.wire(link, session, w, killTmux, lp.Start)
+}
+
+// wire gives the pane a terminal through connect. If the pane has closed meanwhile, the terminal's
+// session meets that fate.
+func (lp *livePane) wire(link conn.Link, session *tmux.Session, w pane.Wiring, fate tmuxFate, connect func(pane.Wiring) bool) {
+	h, wired := lp.hub, &wiring{link: link, tmux: session}
+	if session != nil {
+		wired.target = session.Target()
+		session.OnResize(lp.Resized)
+	}
+	if before := lp.wired.Swap(wired); !lp.private && (before == nil || before.link == nil) {
 		cols, rows := lp.Screen.Size()
 		w.Recorder = h.recordings.Start(lp.id, lp.host, cols, rows)
 	}
-	lp.wired.Store(&wiring{link: link, tmux: session})
-	if lp.Start(w) {
+	// It is saved before anyone can use it.
+	lp.Remember()
+	lp.restored.Store(false)
+	if connect(w) {
 		if h.hostList.refresh(h) {
 			h.notify()
 		}
 		return
 	}
-	if session != nil {
+	if session != nil && fate == killTmux && h.ctx.Err() == nil {
 		ctx, cancel := context.WithTimeout(context.Background(), killTime)
 		defer cancel()
 		session.Kill(ctx)
@@ -55,10 +67,16 @@ func (lp *livePane) startShell(ctx context.Context, link conn.Link) (pane.Wiring
 		return pane.Wiring{Terminal: term, Raw: true}, nil, err
 	}
 	boot := lp.Hooks().Boot(lp.hub.id)
-	if settings.Persist && lp.host != host.Local {
-		session, err := lp.hub.tmux.Open(ctx, link, tmux.Options{Name: tmux.SessionName(lp.host), Script: boot, Cols: cols, Rows: rows})
+	// A start-up file that execs tmux ends a shell in tmux. Many look at TERM first, so the second try
+	// has tmux's own. The third is on a plain PTY.
+	if settings.Persist && lp.host != host.Local && lp.earlyExits < 2 {
+		o := tmux.Options{Name: tmux.SessionName(lp.host), Script: boot, Cols: cols, Rows: rows}
+		if lp.earlyExits > 0 {
+			o.Term = "screen-256color"
+		}
+		session, err := lp.hub.tmux.Open(ctx, link, o)
 		if !errors.Is(err, tmux.ErrUnavailable) {
-			return pane.Wiring{Terminal: session, Answers: true}, session, err
+			return pane.Wiring{Terminal: session, Tmux: true}, session, err
 		}
 	}
 	term, err := link.Terminal(ctx, conn.ShellCommand(boot), cols, rows)

@@ -2,6 +2,8 @@ package session
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -57,7 +59,7 @@ func (a *Agent) Do(ctx context.Context, action Action, work Work) (any, error) {
 		return nil, context.Cause(ctx)
 	}
 	j, workCtx, err := h.jobs.Start(h.ctx, job.Identity{
-		Agent: a.id.name, Tool: action.Tool, Key: action.Key, RequestID: action.RequestID, Retry: action.Retry,
+		Agent: a.id.name, Tool: action.Tool, Key: digest(action.Key), RequestID: action.RequestID, Retry: action.Retry,
 	})
 	if err != nil {
 		return nil, err
@@ -84,6 +86,12 @@ func (a *Agent) Do(ctx context.Context, action Action, work Work) (any, error) {
 		h.jobs.Forget(j)
 	}
 	return a.deliver(ctx, j, state, job.View{Joined: workCtx == nil})
+}
+
+// digest stands for a key, which may be long and hold secrets.
+func digest(key string) string {
+	sum := sha256.Sum256([]byte(key))
+	return hex.EncodeToString(sum[:12])
 }
 
 // patience returns how long a call waits for its job in each state.
@@ -161,7 +169,10 @@ func (a *Agent) deliver(ctx context.Context, j *job.Job, state job.State, view j
 
 // findJob returns one of the agent's jobs. A new connection that got a suffix, because the old one
 // had not yet gone, finds those of its name as well.
-func (a *Agent) findJob(id string) (*job.Job, error) {
+func (a *Agent) findJob(ctx context.Context, id string) (*job.Job, error) {
+	if found := func() bool { return a.hub.jobs.Get(id) != nil }; !found() {
+		a.hub.awaitRestored(ctx, found)
+	}
 	if j := a.hub.jobs.Get(id); j != nil {
 		a.hub.mu.Lock()
 		own := a.hub.agents[j.Agent].base == a.id.base
@@ -170,15 +181,20 @@ func (a *Agent) findJob(id string) (*job.Job, error) {
 			return j, nil
 		}
 	}
-	return nil, Errorf(CodeInvalidArguments, "job_id: you have no job %.80q (a job does not outlive the hub); your latest are: %s",
+	return nil, Errorf(CodeInvalidArguments, "job_id: you have no job %.80q (of an earlier hub's, only the last command of each pane in tmux comes back); your latest are: %s",
 		id, offer(a.hub.jobs.Recent(a.id.name, 10)))
 }
 
 // Collect waits for a job, and returns its result with the output that was not yet delivered.
 func (a *Agent) Collect(ctx context.Context, jobID string, timeout time.Duration) (any, error) {
-	j, err := a.findJob(jobID)
+	j, err := a.findJob(ctx, jobID)
 	if err != nil {
 		return nil, err
+	}
+	for _, lp := range a.hub.livePanes() {
+		if e := lp.lastRun.Load(); e != nil && e.job == j && lp.awaitsLink() {
+			lp.want()
+		}
 	}
 	deadline := time.Now().Add(timeout)
 	state := awaitJob(ctx, j, func(job.State) time.Time { return deadline }, false)
@@ -189,8 +205,8 @@ func (a *Agent) Collect(ctx context.Context, jobID string, timeout time.Duration
 }
 
 // JobOutput returns all that a job's command has printed, and the job's status.
-func (a *Agent) JobOutput(jobID string) (job.Text, string, error) {
-	j, err := a.findJob(jobID)
+func (a *Agent) JobOutput(ctx context.Context, jobID string) (job.Text, string, error) {
+	j, err := a.findJob(ctx, jobID)
 	if err != nil {
 		return job.Text{}, "", err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"tandem/session/approval"
 	"tandem/session/internal/conn"
+	"tandem/session/internal/tmux"
 	"tandem/session/job"
 	"tandem/session/policy"
 	"tandem/session/shell"
@@ -82,6 +83,8 @@ var causes = []struct {
 	{conn.ErrAuth, CodeAuthFailed},
 	{conn.ErrLost, CodeConnectionLost},
 	{conn.ErrConnect, CodeConnectFailed},
+	{tmux.ErrGone, CodeClosed},
+	{tmux.ErrUnavailable, CodeConnectFailed},
 	{approval.ErrExpired, CodeApprovalExpired},
 	{approval.ErrFull, CodeLimitReached},
 	{job.ErrTooMany, CodeLimitReached},

@@ -29,6 +29,8 @@ import (
 // idleExit is how long a hub goes on with no client and no pane.
 const idleExit = time.Minute
 
+var errHubStopped = Errorf(CodeClosed, "the hub was stopped")
+
 // Options is what a hub starts from.
 type Options struct {
 	// Dir is the hub's folder.
@@ -49,6 +51,7 @@ type Hub struct {
 	hosts      *host.Catalog
 	pool       *conn.Pool
 	tmux       tmux.Servers
+	saved      *savedPanes
 	queue      *approval.Queue
 	grants     approval.Grants
 	jobs       job.Table
@@ -98,19 +101,23 @@ func New(o Options) (*Hub, error) {
 	h.queue = approval.NewQueue(h.notify)
 	h.hosts = host.NewCatalog(func() string { return string(h.rules.Config().SSHConfig) }, h.loginEnv)
 	h.pool = conn.NewPool(h.hosts, h.loginEnv)
+	h.saved = openSavedPanes(o.Dir)
+	h.restore()
 	h.work.Go(h.housekeep)
 	return h, nil
 }
 
 // Close ends the hub. Shells in tmux on their hosts live on.
 func (h *Hub) Close() {
-	stopped := Errorf(CodeClosed, "the hub was stopped")
 	h.mu.Lock()
-	h.stop(stopped)
+	h.stop(errHubStopped)
 	panes := slices.Clone(h.panes)
 	h.mu.Unlock()
 	for _, lp := range panes {
-		lp.close(stopped, keepTmux)
+		if e := lp.lastRun.Load(); e != nil && e.job.Delivered() && e.job.RequestID == "" {
+			lp.DropNote(e.job.ID)
+		}
+		lp.close(errHubStopped, keepTmux)
 	}
 	h.tmux.Wait()
 	h.pool.Close()
@@ -181,7 +188,7 @@ func (h *Hub) Status() Status {
 func (h *Hub) snapshot(private bool) Snapshot {
 	s := Snapshot{
 		Panes: []PaneInfo{}, Agents: []AgentInfo{}, Requests: h.queue.List(), Grants: h.grants.List(),
-		Prefix: string(h.rules.Config().Prefix), Problems: append(h.rules.Problems(), h.hostList.problems()...),
+		Prefix: string(h.rules.Config().Prefix), Problems: slices.Concat(h.rules.Problems(), h.hostList.problems(), h.saved.problems()),
 		Operators: len(*h.operators.Load()),
 	}
 	for _, lp := range h.livePanes() {

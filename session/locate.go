@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"tandem/session/host"
+	"tandem/session/internal/conn"
 	"tandem/session/internal/pane"
 	"tandem/session/job"
 )
@@ -122,38 +124,67 @@ func (p *Permit) ensure(ctx context.Context, lp *livePane, o opening, console bo
 	return lp, reused, nil
 }
 
-// awaitLogin waits until a pane has a shell. The job is pending while the operator is asked something.
-// A pane that is this job's own goes with it, if it is taken back before then.
+// awaitLogin waits until a pane has a shell or, for a while, until it has its link again. The job is
+// pending while the operator is asked something. A pane that is this job's own goes with it, if it is
+// taken back before then.
 func (p *Permit) awaitLogin(ctx context.Context, lp *livePane, own bool) error {
 	p.subject.pane = lp.id
-	if lp.wired.Load() != nil {
+	if !lp.awaitsLink() {
 		return lp.failure()
 	}
+	since, patience := time.Now(), linkPatience
+	if lp.restored.Load() {
+		patience = restorePatience
+	}
+	var expired <-chan time.Time
+	lp.want()
 	before, _ := p.job.State()
 	for phase := before.Phase; ; {
 		next, want := lp.Next(), before.Phase
-		waits := lp.wired.Load() == nil && lp.open()
+		waits := lp.awaitsLink()
 		if waits && p.hub.loginAsks(lp.host) {
-			want = job.Pending
+			want, expired, patience = job.Pending, nil, restorePatience
+		} else if expired == nil && lp.wired.Load() != nil {
+			expired = time.After(patience)
 		}
 		if want != phase {
 			phase = want
 			p.job.Enter(phase)
 		}
-		if ctx.Err() != nil {
+		switch {
+		case ctx.Err() != nil:
 			if own {
 				lp.close(Errorf(CodeClosed, "the agent took its call back"), killTmux)
 			}
 			return context.Cause(ctx)
-		}
-		if !waits {
+		case !waits:
 			return lp.failure()
+		case lp.failedSince(since):
+			return lp.disconnected()
 		}
 		select {
 		case <-next:
 		case <-ctx.Done():
+		case <-expired:
+			return lp.disconnected()
 		}
 	}
+}
+
+func (lp *livePane) awaitsLink() bool {
+	state := lp.Info().State
+	return state == pane.Reconnecting || state != pane.Closed && lp.wired.Load() == nil
+}
+
+// link logs in beside the panes. The job is pending while the operator is asked something.
+func (p *Permit) link(ctx context.Context, target conn.Target) (conn.Link, error) {
+	return p.hub.pool.Link(ctx, target, p.hub.asker(target.Alias, p.agent.id.name, "", func(pending bool) {
+		if pending {
+			p.job.Enter(job.Pending)
+		} else {
+			p.job.Enter(job.Preparing)
+		}
+	}))
 }
 
 // failure returns why the pane has closed, or nil.
@@ -171,7 +202,7 @@ func (lp *livePane) explain(err error) error {
 		if end.Cause != nil {
 			failure = Explain(end.Cause)
 		}
-		if lp.wired.Load() != nil {
+		if lp.wired.Load() != nil && !lp.adopting() {
 			failure.Message = fmt.Sprintf("the pane %s on %s has closed: %s. Open another with connect or SshConsoleEnsure", lp.id, lp.host, failure.Message)
 		}
 		if lines, _ := lp.Screen.Lines(); end.Cause == nil && lp.Info().Shell == "" && len(lines) > 0 {
@@ -183,7 +214,9 @@ func (lp *livePane) explain(err error) error {
 	if errors.Is(err, pane.ErrBacklog) {
 		return Errorf(CodePaneBusy, "%v; interrupt what runs there", err)
 	}
-	if busy, ok := errors.AsType[*pane.Busy](err); ok {
+	if busy, ok := errors.AsType[*pane.Busy](err); ok && busy.Reason == pane.Disconnected {
+		return lp.disconnected()
+	} else if ok {
 		return explainBusy(busy)
 	}
 	return err

@@ -12,6 +12,7 @@ import (
 
 	"tandem/session/approval"
 	"tandem/session/config"
+	"tandem/session/internal/pane"
 	"tandem/session/screen"
 )
 
@@ -138,6 +139,9 @@ func (op *Operator) Type(paneID string, keys []byte) (notice string, err error) 
 		lp.entered.Add(1)
 	}
 	cleared, err := lp.Type(string(keys))
+	if errors.Is(err, pane.ErrReconnecting) {
+		lp.want()
+	}
 	if cleared != "" {
 		notice = "cleared the line that " + cleared + " had left unsent"
 	}
@@ -188,7 +192,7 @@ func (op *Operator) ClosePane(paneID string) error {
 		return err
 	}
 	op.hub.dropPane(lp)
-	op.hub.spawn(func() { lp.close(Errorf(CodeClosed, "the operator closed it"), killTmux) })
+	op.hub.spawn(func() { lp.close(Errorf(CodeClosed, "the operator closed it"), lp.usualFate()) })
 	return nil
 }
 
@@ -197,6 +201,7 @@ func (op *Operator) TakeOver(paneID string, take bool) error {
 	lp, err := op.pane(paneID)
 	if err == nil {
 		lp.TakeOver(take)
+		lp.Remember()
 	}
 	return err
 }

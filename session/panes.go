@@ -36,16 +36,24 @@ type opening struct {
 	private  bool
 	// fixed is the size that an agent asked for, or zero.
 	fixed [2]int
+	// earlier, if set, is a tmux session to attach to, and adopted says that Tandem did not make it.
+	earlier *savedPane
+	adopted bool
 }
 
 // livePane is a pane with what the hub knows about it.
 type livePane struct {
 	*pane.Pane
 	opening
-	hub      *Hub
-	id       string
-	opened   time.Time
+	hub    *Hub
+	id     string
+	opened time.Time
+	// ctx ends with the pane.
+	ctx      context.Context
 	stopDial context.CancelFunc
+	outage
+	// leftRunning says that the pane was closed and its tmux session was not.
+	leftRunning atomic.Bool
 	// wired is nil until the login is done.
 	wired atomic.Pointer[wiring]
 	// typedRow is the activity row of the typed command that runs.
@@ -55,11 +63,16 @@ type livePane struct {
 	entered atomic.Int64
 	// lastRun is the latest command that came through exec.
 	lastRun atomic.Pointer[execution]
+	// inherited is the command that the last hub left in the pane, if any.
+	inherited atomic.Pointer[execution]
 }
 
+// wiring is the pane's latest connection. A restored pane starts with only its target.
 type wiring struct {
 	link conn.Link
-	tmux *tmux.Session
+	// tmux is nil, and target zero, for a plain PTY.
+	tmux   *tmux.Session
+	target tmux.Target
 }
 
 // addPane makes a pane that is starting, and logs in behind it. With reuse, a pane that this accepts
@@ -84,12 +97,30 @@ func (h *Hub) addPane(o opening, reuse func(*livePane) bool) (lp *livePane, reus
 		cols, rows = o.fixed[0], o.fixed[1]
 	}
 	lp.Pane = pane.New(cols, rows, lp)
-	var ctx context.Context
-	ctx, lp.stopDial = context.WithCancel(h.ctx)
+	lp.ctx, lp.stopDial = context.WithCancel(h.ctx)
+	lp.wanted = make(chan struct{}, 1)
 	h.panes = append(h.panes, lp)
-	h.work.Go(func() { lp.dial(ctx) })
+	if e := o.earlier; e != nil {
+		lp.recall(*e)
+		h.work.Go(func() { lp.reconnect(nil) })
+	} else {
+		h.work.Go(lp.dial)
+	}
 	h.notify()
 	return lp, false, nil
+}
+
+// recall makes a new pane the one that was saved or, without an id, one for that session.
+func (lp *livePane) recall(e savedPane) {
+	if e.ID != "" {
+		lp.id, lp.opened = e.ID, e.Opened
+	} else {
+		lp.want()
+	}
+	lp.restored.Store(true)
+	lp.wired.Store(&wiring{target: e.Tmux})
+	lp.Recall(e.Memory)
+	lp.TakeOver(e.TakenOver)
 }
 
 func (h *Hub) livePanes() []*livePane {
@@ -120,8 +151,11 @@ func (lp *livePane) info() PaneInfo {
 		Private: lp.private, Command: in.Current.Text, Started: in.Current.Started, LastExit: in.Last.Exit,
 		Finished: in.Finished, Opened: lp.opened, LastActivity: in.Active,
 	}
-	if w := lp.wired.Load(); w != nil && w.tmux != nil {
-		info.TmuxSession = w.tmux.Name()
+	if w := lp.wired.Load(); w != nil {
+		info.TmuxSession = w.target.Name
+	}
+	if in.State == pane.Reconnecting {
+		info.CloseReason = lp.trouble()
 	}
 	if in.End != nil {
 		info.CloseReason = in.End.Error()
@@ -134,8 +168,12 @@ type tmuxFate bool
 
 const keepTmux, killTmux tmuxFate = true, false
 
+// usualFate spares a session that Tandem did not make.
+func (lp *livePane) usualFate() tmuxFate { return tmuxFate(lp.adopted) }
+
 // close ends a pane on purpose, and takes it off the operator's screen.
 func (lp *livePane) close(why *Error, fate tmuxFate) {
+	lp.leftRunning.Store(fate == keepTmux || lp.Info().State == pane.Reconnecting)
 	lp.CloseAfter(&pane.End{Cause: why}, func() {
 		if w := lp.wired.Load(); w != nil && w.tmux != nil && fate == killTmux {
 			ctx, cancel := context.WithTimeout(context.Background(), killTime)
@@ -180,6 +218,7 @@ func (lp *livePane) Ran(c pane.Command) {
 func (lp *livePane) Ended(end *pane.End) {
 	h := lp.hub
 	lp.stopDial()
+	lp.Remember()
 	h.mu.Lock()
 	h.closed = append(h.closed, lp)
 	h.closed = slices.Delete(h.closed, 0, max(len(h.closed)-keptClosed, 0))
@@ -190,7 +229,7 @@ func (lp *livePane) Ended(end *pane.End) {
 	_, onPurpose := errors.AsType[*Error](end.Cause)
 	// A shell that exits before its first prompt has usually printed why.
 	exited := end.Cause == nil && lp.Info().Shell != ""
-	if onPurpose || exited || lp.openedBy != "" && lp.wired.Load() == nil {
+	if onPurpose || exited || lp.openedBy != "" && (lp.wired.Load() == nil || lp.adopting()) {
 		h.dropPane(lp)
 	}
 	h.notify()
@@ -245,9 +284,9 @@ func (h *Hub) expirePanes() {
 		switch info := lp.Info(); {
 		case lp.private || info.End != nil:
 		case limit > 0 && time.Since(lp.opened) >= limit:
-			h.spawn(func() { lp.close(Errorf(CodeDurationCap, "it reached duration_cap (%s)", limit), killTmux) })
-		case idle > 0 && info.State == pane.Ready && time.Since(info.Active) >= idle:
-			h.spawn(func() { lp.close(Errorf(CodeIdleTimeout, "it was unused for idle_timeout (%s)", idle), killTmux) })
+			h.spawn(func() { lp.close(Errorf(CodeDurationCap, "it reached duration_cap (%s)", limit), lp.usualFate()) })
+		case idle > 0 && (info.State == pane.Ready || info.State == pane.Reconnecting) && time.Since(info.Active) >= idle:
+			h.spawn(func() { lp.close(Errorf(CodeIdleTimeout, "it was unused for idle_timeout (%s)", idle), lp.usualFate()) })
 		}
 	}
 }

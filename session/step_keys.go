@@ -85,11 +85,7 @@ func (s *Keys) claimOf(st stroke, sit pane.Situation, line int) claim {
 }
 
 func (s *Keys) awaitTurn(ctx context.Context, p *Permit) (pane.Situation, error) {
-	if s.lp.Info().State == pane.Starting {
-		starting, cancel := context.WithTimeout(ctx, firstPromptTime)
-		defer cancel()
-		_ = s.lp.AwaitReady(starting, true)
-	}
+	s.lp.awaitFirstPrompt(ctx)
 	limited, cancel := context.WithTimeout(ctx, turnPatience)
 	defer cancel()
 	sit, err := s.lp.AwaitTurn(limited, p.agent.id.name)
@@ -203,6 +199,9 @@ type Interrupt struct {
 
 func (s *Interrupt) prepare(ctx context.Context, p *Permit) (_ []claim, err error) {
 	if s.lp, err = p.agent.findOpen(s.Where); err != nil {
+		return nil, err
+	}
+	if err := p.awaitLogin(ctx, s.lp, false); err != nil {
 		return nil, err
 	}
 	me := p.agent.id.name

@@ -38,14 +38,7 @@ func (s *OneShot) prepare(ctx context.Context, p *Permit) ([]claim, error) {
 	if p.hub.rules.Config().Host(alias).Raw {
 		return nil, Errorf(CodeInvalidArguments, "%s has no shell to run a command beside its panes; type it in a pane", alias)
 	}
-	ask := p.hub.asker(alias, p.agent.id.name, "", func(pending bool) {
-		if pending {
-			p.job.Enter(job.Pending)
-		} else {
-			p.job.Enter(job.Preparing)
-		}
-	})
-	if s.link, err = p.hub.pool.Link(ctx, conn.Target{Alias: alias}, ask); err != nil {
+	if s.link, err = p.link(ctx, conn.Target{Alias: alias}); err != nil {
 		return nil, err
 	}
 	if p.subject.place, err = p.hub.loginPlace(ctx, alias, s.link); err != nil {

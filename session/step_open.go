@@ -31,8 +31,8 @@ func (s *Open) prepare(ctx context.Context, p *Permit) (claims []claim, err erro
 	a := p.agent
 	if s.alias = s.Host; s.Console {
 		s.lp, s.alias, err = a.findActive(s.Host)
-	} else if !a.reaches(s.Host) {
-		err = a.unknownHost(s.Host)
+	} else {
+		err = a.checkRoute(s.Host, s.Jump)
 	}
 	if err != nil && s.Replace && Explain(err).Code == CodeConnectionMismatch {
 		s.replaced = &Close{Where: Where{Console: true}}
@@ -41,15 +41,23 @@ func (s *Open) prepare(ctx context.Context, p *Permit) (claims []claim, err erro
 	if err != nil {
 		return nil, err
 	}
-	for hop := range strings.SplitSeq(s.Jump, ",") {
-		if s.Jump != "" && (!a.reaches(hop) || hop == host.Local) {
-			return nil, a.unknownHost(hop)
-		}
-	}
 	if err := p.about(subject{host: s.alias, text: "open a pane", acts: s.lp == nil}); err != nil {
 		return nil, err
 	}
 	return claims, a.barred()
+}
+
+// checkRoute fails unless the agent may reach a host, and each hop of a comma list.
+func (a *Agent) checkRoute(alias, jump string) error {
+	if !a.reaches(alias) {
+		return a.unknownHost(alias)
+	}
+	for hop := range strings.SplitSeq(jump, ",") {
+		if jump != "" && (!a.reaches(hop) || hop == host.Local) {
+			return a.unknownHost(hop)
+		}
+	}
+	return nil
 }
 
 // Open opens the pane, and waits a while for its prompt.
@@ -76,14 +84,18 @@ func (p *Permit) Open(ctx context.Context, s *Open) (_ Pane, reused bool, err er
 		return Pane{}, false, err
 	}
 	if s.replaced != nil {
-		s.replaced.lp.close(Errorf(CodeConnectionChange, "the console moved to %s", s.alias), killTmux)
+		s.replaced.lp.close(Errorf(CodeConnectionChange, "the console moved to %s", s.alias), s.replaced.lp.usualFate())
 	}
+	lp.awaitFirstPrompt(ctx)
+	return Pane{p.agent, lp}, reused, lp.failure()
+}
+
+func (lp *livePane) awaitFirstPrompt(ctx context.Context) {
 	if lp.Info().State == pane.Starting {
 		ctx, cancel := context.WithTimeout(ctx, firstPromptTime)
 		defer cancel()
 		_ = lp.AwaitReady(ctx, true)
 	}
-	return Pane{p.agent, lp}, reused, lp.failure()
 }
 
 func valueOr(given *int, usual int) int {
@@ -116,7 +128,9 @@ func (s *Close) prepare(_ context.Context, p *Permit) (_ []claim, err error) {
 		return nil, explainBusy(&pane.Busy{Reason: pane.TakenOver})
 	case s.lp.openedBy != me:
 		c.insist = "closes a pane that " + nameOf(s.lp.openedBy) + " opened"
-	case info.State == pane.Running && info.Current.Agent != me:
+	case s.lp.adopted && !s.KeepTmux:
+		c.insist = "ends a tmux session that Tandem did not make"
+	case info.State == pane.Running && info.Current.Agent != me && !s.lp.adopted:
 		c.insist = "ends what " + nameOf(info.Current.Agent) + " is running: " + clip(info.Current.Text)
 	case (info.State == pane.Typing || info.Nested()) && info.Driver != me:
 		c.insist = "closes a pane that " + nameOf(info.Driver) + " is using"
@@ -133,7 +147,7 @@ func nameOf(agent string) string {
 	return agent
 }
 
-// Close closes the pane, and returns what it was.
+// Close closes the pane, and returns what it was, with its tmux session if that lives on.
 func (p *Permit) Close(s *Close) (PaneInfo, error) {
 	if err := p.take(s); err != nil {
 		return PaneInfo{}, err
@@ -145,5 +159,9 @@ func (p *Permit) Close(s *Close) (PaneInfo, error) {
 		return PaneInfo{}, err
 	}
 	s.lp.close(Errorf(CodeClosed, "%s disconnected it", p.agent.id.name), tmuxFate(s.KeepTmux))
-	return Pane{p.agent, s.lp}.Info(), nil
+	info := Pane{p.agent, s.lp}.Info()
+	if !s.lp.leftRunning.Load() {
+		info.TmuxSession = ""
+	}
+	return info, nil
 }

@@ -38,6 +38,8 @@ type Run struct {
 
 	claim  claim
 	script shell.Script
+	// retried is set if an earlier hub has sent this same command.
+	retried *execution
 }
 
 func checkCommand(command string) error {
@@ -85,6 +87,10 @@ func (s *Run) prepare(ctx context.Context, p *Permit) ([]claim, error) {
 		return nil, err
 	}
 	s.claim = claim{host: alias, pane: lp, text: s.Command, command: true}
+	if s.retried = lp.retried(p.job); s.retried != nil {
+		return nil, nil
+	}
+	s.Adopt = s.Adopt || lp.idlesWithoutHooks(ctx)
 	place, err := s.awaitPrompt(ctx, p, s.Patience)
 	if err == nil {
 		err = s.aim(p, place)
@@ -141,7 +147,11 @@ type Outcome struct {
 	Nested bool
 	// Closed is why the pane has closed, if it has.
 	Closed *Error
-	Output job.Text
+	// Recovered says that the link broke while it ran, and Gap that some of its output is lost. Lost
+	// is why its shell was gone afterwards, and Reconnecting why the pane has no link now.
+	Recovered, Gap     bool
+	Lost, Reconnecting string
+	Output             job.Text
 }
 
 // execution is a command that a job has typed.
@@ -149,6 +159,7 @@ type execution struct {
 	job    *job.Job
 	run    *pane.Run
 	output job.Output
+	base   Outcome
 
 	mu        sync.Mutex // guards delivered
 	delivered job.Place
@@ -160,12 +171,26 @@ func (p *Permit) Run(ctx context.Context, s *Run, render func(job.View, Outcome)
 		return nil, err
 	}
 	e, lp := &execution{job: p.job}, s.claim.pane
+	if old := s.retried; old != nil {
+		p.job.OnDelivered(func() { old.job.Told(job.State{Phase: job.Done}) })
+		// Its own job keeps the record.
+		p.subject.quiet, p.decidedBy = true, "retry"
+		return p.follow(ctx, lp, old, func(view job.View, o Outcome) any {
+			view.Joined = true
+			return render(view, o)
+		})
+	}
 	if err := s.send(ctx, p, e); err != nil {
 		return nil, err
 	}
-	base := Outcome{Pane: Pane{p.agent, lp}, Edited: p.edited != "", Subshell: s.script.Subshell}
-	report := job.Reporter(func(view job.View) any { return render(view, e.outcome(base, view)) })
-	lp.lastRun.Store(e)
+	e.base = Outcome{Edited: p.edited != "", Subshell: s.script.Subshell}
+	e.track(lp)
+	return p.follow(ctx, lp, e, render)
+}
+
+// follow waits for the end of a command that has been typed.
+func (p *Permit) follow(ctx context.Context, lp *livePane, e *execution, render func(job.View, Outcome) any) (any, error) {
+	report := job.Reporter(func(view job.View) any { return render(view, e.outcome(Pane{p.agent, lp}, view)) })
 	p.job.Acted(&e.output)
 	p.job.Interim(report)
 	c, hint := e.run.Await(ctx, "")
@@ -180,6 +205,9 @@ func (p *Permit) Run(ctx context.Context, s *Run, render func(job.View, Outcome)
 	switch {
 	case c.Incomplete:
 		return nil, fmt.Errorf("%w: the shell wanted more, so it was taken back unrun; send the whole command", shell.ErrIncomplete)
+	case c.Unsent:
+		p.job.Undone()
+		return nil, Errorf(CodeConnectionLost, "the link broke before the command reached the host, so it did not run. The pane is back; send it again if it is still right")
 	case c.End != nil && c.End.Cause != nil:
 		failure := Explain(lp.explain(c.End))
 		failure.Message += fmt.Sprintf(". The command was sent and its outcome is unknown; read_output with job_id %s has what it printed", p.job.ID)
@@ -212,6 +240,7 @@ func (s *Run) send(ctx context.Context, p *Permit, e *execution) error {
 		var err error
 		e.run, err = lp.Exec(pane.Exec{
 			Agent: p.agent.id.name, Text: s.claim.text, Script: s.script, Place: s.claim.place, Output: &e.output, Least: s.Least,
+			Origin: pane.Origin{Job: p.job.ID, Key: p.job.Key, RequestID: p.job.RequestID, Subshell: s.script.Subshell},
 		})
 		if !errors.Is(err, pane.ErrMoved) {
 			return lp.explain(err)
@@ -249,8 +278,15 @@ func moved(from, to pane.Place) string {
 	return "what runs in the pane changed"
 }
 
-func (e *execution) outcome(o Outcome, view job.View) Outcome {
+func (e *execution) outcome(in Pane, view job.View) Outcome {
 	c, hint := e.run.State()
+	o := e.base
+	o.Pane, o.Recovered, o.Gap = in, c.Recovered, c.Gap
+	if c.Lost != nil {
+		o.Lost = c.Lost.Error()
+	} else if !c.Done && in.lp.awaitsLink() {
+		o.Reconnecting = in.lp.trouble()
+	}
 	o.Command, o.Dir, o.WaitingFor, o.Duration = o.Pane.mask(c.Text), c.Dir, string(hint), time.Since(c.Started)
 	if view.Status == job.Done.Status() {
 		o.Exit, o.Dir, o.Duration, o.Nested = c.Exit, c.After, c.Duration, c.Nested

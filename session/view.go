@@ -38,7 +38,13 @@ func (s *Look) prepare(ctx context.Context, p *Permit) ([]claim, error) {
 	if err := p.about(subject{host: alias}); err != nil {
 		return nil, err
 	}
-	if s.lp = lp; lp == nil || lp.open() || !s.EvenClosed {
+	switch s.lp = lp; {
+	case lp != nil && lp.Info().State == pane.Reconnecting:
+		// What it last showed can be read all the same.
+		if lp.want(); lp.restored.Load() {
+			_ = p.awaitLogin(ctx, lp, false)
+		}
+	case lp == nil || lp.open() || !s.EvenClosed:
 		s.lp, _, err = p.ensure(ctx, lp, opening{host: alias}, false)
 	}
 	return nil, err
@@ -202,9 +208,12 @@ func (v Pane) Probe(ctx context.Context) (alive, tmuxExists bool) {
 	ctx, cancel := context.WithTimeout(ctx, probeTime)
 	defer cancel()
 	w := v.lp.wired.Load()
-	if w == nil || w.link.Ping(ctx) != nil {
+	if w == nil || w.link == nil || w.link.Ping(ctx) != nil {
 		return false, false
 	}
-	tmuxExists = w.tmux != nil && tmux.Exists(ctx, w.link, w.tmux.Name())
-	return v.lp.open() && (w.tmux == nil || tmuxExists), tmuxExists
+	if w.tmux != nil {
+		_, err := tmux.Probe(ctx, w.link, w.target)
+		tmuxExists = err == nil
+	}
+	return v.lp.open() && !v.lp.awaitsLink() && (w.tmux == nil || tmuxExists), tmuxExists
 }

@@ -112,7 +112,7 @@ func (f *filter) control(b byte, o *Output) {
 func (f *filter) sequence(b byte, o *Output) (taken bool) {
 	broken := b < ' ' || b > '~' || len(f.pending) >= maxSequence
 	if f.state == inString {
-		broken = b == '\n' || b == '\r' || b == 0x1b || len(f.pending) >= maxSequence
+		broken = b == '\n' || b == 0x18 || b == '\r' || b == 0x1b || len(f.pending) >= maxSequence
 	}
 	switch {
 	case broken:

@@ -66,6 +66,8 @@ type Job struct {
 	withdrawn bool
 	acted     bool
 	delivered bool
+	// onDelivered is called when the final result is first handed over.
+	onDelivered func()
 }
 
 // State returns the job's state, and a channel that closes when it changes.
@@ -137,11 +139,30 @@ func (j *Job) Finish(result any, err error) {
 
 // Told notes that the agent has been given a state. After the final one a retry starts a new job.
 func (j *Job) Told(state State) {
+	var then func()
 	j.update(func() {
-		j.delivered = j.delivered || state.Phase == Done
+		if state.Phase == Done {
+			j.delivered, then, j.onDelivered = true, j.onDelivered, nil
+		}
 		j.state.NewlyAsking = j.state.NewlyAsking && !state.Asking
 	})
+	if then != nil {
+		then()
+	}
 }
+
+// OnDelivered sets what to call when the agent is first given the final result.
+func (j *Job) OnDelivered(then func()) { j.update(func() { j.onDelivered = then }) }
+
+// Delivered reports whether the agent has had the final result.
+func (j *Job) Delivered() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.delivered
+}
+
+// Undone notes that nothing reached the host after all, so that its request id may be used again.
+func (j *Job) Undone() { j.update(func() { j.acted = false }) }
 
 // Untold takes back Told, for a reply that the agent did not read.
 func (j *Job) Untold() { j.update(func() { j.delivered = j.delivered && !j.acted }) }

@@ -72,9 +72,7 @@ type Table struct {
 func (t *Table) Start(parent context.Context, id Identity) (j *Job, work context.Context, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.byID == nil {
-		t.byID, t.bySlot, t.unfinished = map[string]*Job{}, map[Identity]*Job{}, map[string]int{}
-	}
+	t.init()
 	if old := t.bySlot[id.slot()]; old != nil && old.join(id.RequestID != "") {
 		if old.Key != id.Key {
 			old.Leave(nil)
@@ -85,14 +83,36 @@ func (t *Table) Start(parent context.Context, id Identity) (j *Job, work context
 	if t.unfinished[id.Agent] >= MaxUnfinished {
 		return nil, nil, ErrTooMany
 	}
-	j = &Job{Identity: id, ID: "j" + strings.ToLower(rand.Text()[:11]), callers: 1}
+	j, work = t.add(parent, "j"+strings.ToLower(rand.Text()[:11]), id)
+	j.callers = 1
+	return j, work, nil
+}
+
+// Restore makes a job under the id that an earlier hub gave it. It returns nil if that is taken.
+func (t *Table) Restore(parent context.Context, jobID string, id Identity) (j *Job, work context.Context) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.init(); t.byID[jobID] != nil {
+		return nil, nil
+	}
+	return t.add(parent, jobID, id)
+}
+
+func (t *Table) init() {
+	if t.byID == nil {
+		t.byID, t.bySlot, t.unfinished = map[string]*Job{}, map[Identity]*Job{}, map[string]int{}
+	}
+}
+
+func (t *Table) add(parent context.Context, jobID string, id Identity) (j *Job, work context.Context) {
+	j = &Job{Identity: id, ID: jobID}
 	work, j.cancel = context.WithCancelCause(parent)
 	t.byID[j.ID] = j
 	t.unfinished[id.Agent]++
 	if id.Retry != Never {
 		t.bySlot[id.slot()] = j
 	}
-	return j, work, nil
+	return j, work
 }
 
 // Retire is called once for each job, when its work has returned.

@@ -32,6 +32,7 @@ func prepareFish(command string) (Script, error) {
 	}
 	// fish 4 may take a paste before an earlier key, so the line is not cleared: the hook keeps only this.
 	script.Keys = pasteStart + "%<" + fishPaste.Replace(text) + "%>" + pasteEnd + fishRunKey
+	script.Shown = text
 	return script, nil
 }
 

@@ -20,6 +20,8 @@ type Script struct {
 	Keys string
 	// Echo, if set, is what to show in place of the terminal's echo of Keys.
 	Echo string
+	// Shown is what the terminal echoes of Keys.
+	Shown string
 	// Subshell says that it runs apart from the shared shell, so its cd and variables are lost.
 	Subshell bool
 }
@@ -48,6 +50,7 @@ func Prepare(kind Kind, command string) (Script, error) {
 	}
 	if !kind.Editor() {
 		script.Echo, script.Keys = text, plainKeys(shape.guard(text))
+		script.Shown = strings.Trim(script.Keys, KillLine+enter)
 		return script, nil
 	}
 	switch {
@@ -59,7 +62,7 @@ func Prepare(kind Kind, command string) (Script, error) {
 		// Ctrl-C would stop only the current line of a paste.
 		text = enclose("{", text, "}")
 	}
-	script.Keys = agentKey + pasteStart + text + pasteEnd + enter
+	script.Shown, script.Keys = text, agentKey+pasteStart+text+pasteEnd+enter
 	if kind == Zsh {
 		script.Keys = agentKey + text + pasteEnd
 	}

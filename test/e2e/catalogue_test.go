@@ -15,12 +15,14 @@ func TestEveryToolDeclaresWhatItChanges(t *testing.T) {
 	l := newLab(t, auto)
 	agent := l.Agent("claude")
 	pane := agent.Must("SshConsoleEnsure", lab.Args{"connection_id": lab.Plain}).SessionID
+	left := *agent.Must("disconnect", lab.Args{"session_id": agent.Connect(lab.Tmux), "preserve_tmux": true}).TmuxSession
 	most := map[string]lab.Args{
 		"list_hosts": {}, "list_sessions": {}, "SshListConnections": {}, "SshConsoleSnapshot": {},
 		"connection_status": {"session_id": pane},
 		"read_output":       {"session_id": pane},
 		"wait_for":          {"session_id": pane},
 		"connect":           {"host": lab.Plain},
+		"reconnect_to_tmux": {"host": lab.Tmux, "tmux_session": left},
 		"exec":              {"session_id": pane, "command": "touch a"},
 		"send_input":        {"session_id": pane, "input": "touch a\n"},
 		"interrupt":         {"session_id": pane},

@@ -17,7 +17,7 @@ import (
 )
 
 // patience is how long anything is waited for before a test fails. It is no measure of speed.
-const patience = 30 * time.Second
+const patience = 10 * time.Second
 
 // The lab's hosts are the same login on the same sshd.
 const (
@@ -238,4 +238,11 @@ func Alive(pid int) bool {
 	}
 	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	return !strings.Contains(string(stat), ") Z ")
+}
+
+// Kill ends one of the lab's processes as a crash would.
+func Kill(pid int) {
+	if pid > 1 {
+		_ = syscall.Kill(pid, syscall.SIGKILL)
+	}
 }

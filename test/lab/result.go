@@ -13,7 +13,7 @@ type Result struct {
 	JSON    string `json:"-"`
 	IsError bool   `json:"-"`
 
-	OK, Success, Truncated, Binary, Subshell, Joined, Edited, Matched, Reused, Alive, TimedOut bool
+	OK, Success, Truncated, Binary, Subshell, Joined, Edited, Matched, Reused, Recovered, Alive, TimedOut bool
 
 	Code, Error, Kind, Rule, Message, Status, State, Output, Command, Cwd, Screen, Host, Shell string
 	Answer, Stdout, Stderr, Text                                                               string

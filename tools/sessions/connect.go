@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"tandem/session"
+	"tandem/session/host"
 	"tandem/session/job"
 	"tandem/tools/tool"
 )
@@ -23,6 +24,7 @@ type connected struct {
 	// A start-up file may have stopped to ask what Screen shows.
 	WaitingFor string `json:"waiting_for,omitempty"`
 	Screen     string `json:"screen,omitempty"`
+	Message    string `json:"message,omitempty"`
 }
 
 var connect = tool.New(tool.Spec{
@@ -36,14 +38,21 @@ var connect = tool.New(tool.Spec{
 		if err != nil {
 			return nil, err
 		}
-		info := pane.Info()
-		result := connected{
-			SessionID: info.ID, Host: info.Host, TmuxSession: tool.OrNull(info.TmuxSession), Shell: info.Shell,
-			State: info.State, Dir: info.Dir, WaitingFor: info.WaitingFor,
-		}
-		if info.WaitingFor != "" {
-			result.Screen = pane.Screen().Text
-		}
-		return result, nil
+		return connectedTo(pane), nil
 	})
 })
+
+func connectedTo(pane session.Pane) connected {
+	info := pane.Info()
+	result := connected{
+		SessionID: info.ID, Host: info.Host, TmuxSession: tool.OrNull(info.TmuxSession), Shell: info.Shell,
+		State: info.State, Dir: info.Dir, WaitingFor: info.WaitingFor,
+	}
+	if info.WaitingFor != "" {
+		result.Screen = pane.Screen().Text
+	}
+	if info.TmuxSession == "" && info.Host != host.Local {
+		result.Message = "This pane has no tmux, so its shell will not survive a dropped link or a restart of the hub."
+	}
+	return result
+}

@@ -27,10 +27,6 @@ var disconnect = tool.New(tool.Spec{
 	action := session.Action{Steps: []session.Step{step}, Retry: job.UntilDelivered, Key: tool.Key(in)}
 	return call.Do(ctx, action, func(_ context.Context, permit *session.Permit) (any, error) {
 		info, err := permit.Close(step)
-		result := disconnected{Status: "disconnected", SessionID: info.ID}
-		if in.PreserveTmux {
-			result.TmuxSession = info.TmuxSession
-		}
-		return result, err
+		return disconnected{Status: "disconnected", SessionID: info.ID, TmuxSession: info.TmuxSession}, err
 	})
 })

@@ -41,6 +41,7 @@ type execResult struct {
 	Joined     bool   `json:"joined,omitempty"`
 	Edited     bool   `json:"edited,omitempty"`
 	PaneClosed bool   `json:"pane_closed,omitempty"`
+	Recovered  bool   `json:"recovered,omitempty"`
 	Message    string `json:"message,omitempty"`
 	session.Others
 }
@@ -77,12 +78,19 @@ func execResultOf(view job.View, o session.Outcome, limit job.Limit) execResult 
 	if !done || o.Exit != nil {
 		r.Success = new(done && *o.Exit == 0)
 	}
+	r.Recovered, r.Truncated, r.OK = o.Recovered, r.Truncated || o.Gap, done && o.Lost == ""
 	if o.WaitingFor == "fullscreen" {
 		r.Screen = o.Pane.Screen().Text
 	}
 	switch {
 	case o.Closed != nil:
 		r.Message = o.Closed.Message
+	case o.Lost != "":
+		r.Message = "The outcome is unknown, because " + o.Lost + ". It was not sent again, and the pane has a new shell."
+	case o.Reconnecting != "":
+		r.Message = "The pane is reconnecting (" + o.Reconnecting + "); wait_for with this job_id waits through that."
+	case o.Recovered && done && o.Exit == nil && !o.Nested:
+		r.Message = "It ended while the link was down, and its exit code cannot be known. It was not sent again."
 	case o.Edited:
 		r.Message = "The operator edited your command; command is what was run."
 	case o.Nested:

@@ -37,7 +37,7 @@ var readOutput = tool.New(tool.Spec{
 		return nil, err
 	}
 	if in.JobID != "" {
-		text, status, err := call.Agent.JobOutput(in.JobID)
+		text, status, err := call.Agent.JobOutput(ctx, in.JobID)
 		return outputRead{Excerpt: in.excerpt(text, grep), State: status}, err
 	}
 	step := &session.Look{Where: session.Where{Session: in.SessionID, Console: in.SessionID == ""}}

@@ -10,7 +10,7 @@ import (
 
 // Tools returns the toolset.
 func Tools() []tool.Tool {
-	return []tool.Tool{listHosts, connect, exec, sendInput, interrupt, disconnect, listSessions, connectionStatus, askOperator}
+	return []tool.Tool{listHosts, connect, reconnectToTmux, exec, sendInput, interrupt, disconnect, listSessions, connectionStatus, askOperator}
 }
 
 // Shared returns the tools that belong to every set.

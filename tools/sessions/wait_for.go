@@ -38,7 +38,11 @@ var waitFor = tool.New(tool.Spec{
 	case in.JobID != "" && in.Pattern != "":
 		return nil, session.Errorf(session.CodeInvalidArguments, "pattern goes with session_id, not with job_id")
 	case in.JobID != "":
-		return call.Agent.Collect(ctx, in.JobID, timeout)
+		result, err := call.Agent.Collect(ctx, in.JobID, timeout)
+		if earlier, ok := result.(session.Inherited); ok {
+			result = execResultOf(earlier.View, earlier.Outcome, job.LimitOf(nil, execLines))
+		}
+		return result, err
 	case in.SessionID == "" && !call.Agent.HasConsole():
 		return nil, session.Errorf(session.CodeInvalidArguments, "give job_id, to wait for a job, or session_id, to wait on a pane")
 	case in.Pattern == "":

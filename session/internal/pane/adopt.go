@@ -35,6 +35,9 @@ func (p *Pane) adoptable(insist bool) bool {
 	if p.current == nil {
 		return insist && p.state == Starting && line != ""
 	}
+	if len(p.shells) == 0 {
+		return insist && line != ""
+	}
 	if !p.current.begun || !p.place().Shell.Marked() {
 		return false
 	}
@@ -96,7 +99,7 @@ func (p *Pane) adopted() {
 	p.adoption = nil
 	p.replaceEcho("# tandem: this shell now marks its commands")
 	if p.current != nil {
-		p.current.Nested = true
+		p.current.Nested = len(p.shells) > 0
 		p.finish(nil)
 	}
 	p.input = input{typist: p.typist, deferred: p.deferred}

@@ -39,6 +39,12 @@ type Command struct {
 	Nested bool
 	// End is set if the pane closed while it ran.
 	End *End
+	// Recovered says that the link broke while it ran, and Gap that some of its output is lost.
+	Recovered, Gap bool
+	// Unsent says that the link broke before it reached the shell.
+	Unsent bool
+	// Lost says why its shell was gone when the link came back.
+	Lost error
 }
 
 type commands struct {
@@ -54,7 +60,10 @@ type Run struct {
 	// The pane's lock guards the rest.
 	Command
 	script shell.Script
+	note   Note
 	output io.Writer
+	// lines counts the finished lines that output has had.
+	lines int
 	// begun says that the echo is over and output has started.
 	begun bool
 	// behindOthers says that lines typed ahead may still run before this one.
@@ -73,6 +82,7 @@ var ErrMoved = errors.New("the pane has changed")
 // Exec is a command to run.
 type Exec struct {
 	Agent, Text string
+	Origin      Origin
 	Script      shell.Script
 	// Place is where it was judged.
 	Place  Place
@@ -91,8 +101,13 @@ func (p *Pane) Exec(e Exec) (*Run, error) {
 	if p.obstacle(e.Agent) != nil || p.place() != e.Place {
 		return nil, ErrMoved
 	}
-	p.out.write(e.Script.Keys)
 	run := &Run{script: e.Script, output: e.Output, least: e.Least, behindOthers: p.aheadEnter && !e.Place.Shell.Editor()}
+	if p.survives {
+		run.note, p.noted = p.noteOf(e), e.Origin.Job
+		p.out.writeNoted(e.Script.Keys, run.note.encode())
+	} else {
+		p.out.write(e.Script.Keys)
+	}
 	if !e.Place.Shell.Marked() {
 		run.prompt = p.Screen.CursorLine()
 	}
@@ -157,7 +172,7 @@ func (p *Pane) startTyped(text string) {
 
 func (p *Pane) finish(exit *int) {
 	run := p.current
-	if !run.begun && !run.Incomplete && run.output != nil {
+	if !run.begun && !run.Incomplete && !run.Unsent && run.Lost == nil && run.output != nil {
 		// The shell ran nothing, and has perhaps said why.
 		_, _ = run.output.Write(afterEcho(run.held))
 	}
@@ -198,8 +213,13 @@ func (r *Run) capture(b []byte) {
 			r.release()
 		}
 	default:
-		_, _ = r.output.Write(b)
+		r.emit(b)
 	}
+}
+
+func (r *Run) emit(b []byte) {
+	r.lines += bytes.Count(b, []byte{'\n'})
+	_, _ = r.output.Write(b)
 }
 
 // captureUnmarked drops the first line, the echo, and holds the last, which may be the prompt.
@@ -224,7 +244,7 @@ func (r *Run) holdTail() {
 }
 
 func (r *Run) release() {
-	_, _ = r.output.Write(r.held)
+	r.emit(r.held)
 	r.held, r.holding = r.held[:0], false
 }
 

@@ -215,6 +215,8 @@ func (p *Pane) Type(keys string) (cleared string, err error) {
 	switch {
 	case p.end != nil:
 		return "", p.end
+	case p.state == Reconnecting:
+		return "", ErrReconnecting
 	case !p.out.room(len(keys) + len(p.deferred)):
 		return "", ErrBacklog
 	case p.unsent && p.typist != Operator && !p.entered && !p.fullscreen():
@@ -240,7 +242,7 @@ func (p *Pane) Signal(report string) {
 func (p *Pane) Withdraw(agent string) {
 	p.lock()
 	defer p.unlock()
-	if p.end == nil && p.unsent && p.typist == agent && !p.entered && !p.takenOver {
+	if p.end == nil && p.state != Reconnecting && p.unsent && p.typist == agent && !p.entered && !p.takenOver {
 		p.clear()
 	}
 }

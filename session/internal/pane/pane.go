@@ -28,7 +28,9 @@ const (
 	Ready    State = "ready"
 	Typing   State = "typing"
 	Running  State = "running"
-	Closed   State = "closed"
+	// Reconnecting has lost the link to a shell in tmux.
+	Reconnecting State = "reconnecting"
+	Closed       State = "closed"
 )
 
 // Recorder keeps a copy of what a pane showed.
@@ -47,6 +49,10 @@ type Watcher interface {
 	// Asks is called when the pane has stopped at a password prompt.
 	Asks(Prompt)
 	Ended(*End)
+	// Lost is called when the pane has begun to reconnect. Resume, Restart or Close must follow.
+	Lost(error)
+	// Remember is called when Memory has changed.
+	Remember()
 	// Yields reports whether the pane's output should give way to typing elsewhere. It must not block.
 	Yields() bool
 }
@@ -74,9 +80,12 @@ type Pane struct {
 	// shells is the login shell and those running inside it, innermost last.
 	shells    []level
 	lastLevel int
-	state     State // Starting, Ready, Running or Closed; Typing is derived
+	state     State // never Typing, which is derived
 	end       *End
 	takenOver bool
+	// survives says that the shell is in tmux, and noted which job's note is with it there.
+	survives bool
+	noted    string
 	// serial changes whenever keys would come to mean something else.
 	serial uint64
 	stream
@@ -115,8 +124,9 @@ type Wiring struct {
 	Terminal conn.Terminal
 	// Raw says that it was started without hooks, and must be given none.
 	Raw bool
-	// Answers says that the other end answers terminal queries itself, as tmux does.
-	Answers  bool
+	// Tmux says that the other end answers terminal queries itself, and outlives the link.
+	Tmux bool
+	// Recorder, if set, is the pane's from then on.
 	Recorder Recorder
 }
 
@@ -128,15 +138,22 @@ func (p *Pane) Start(w Wiring) bool {
 	if p.state == Closed {
 		return false
 	}
-	p.recorder = w.Recorder
-	if w.Raw {
+	p.connect(w)
+	return true
+}
+
+func (p *Pane) connect(w Wiring) {
+	if w.Recorder != nil {
+		p.recorder = w.Recorder
+	}
+	if p.survives = w.Tmux; w.Raw {
 		p.shells = []level{{Place: Place{Shell: shell.Raw}}}
 	}
-	p.out.start(w.Terminal, !w.Answers)
+	p.out.start(w.Terminal, !w.Tmux)
 	p.out.resize(p.Screen.Size())
+	p.serial++
 	p.stir()
-	go p.read(w.Terminal)
-	return true
+	go p.read(w)
 }
 
 func (p *Pane) lock() { p.mu.Lock() }
@@ -266,6 +283,15 @@ func (p *Pane) Resize(cols, rows int) {
 	p.out.resize(cols, rows)
 	if p.recorder != nil {
 		p.recorder.Resize(cols, rows)
+	}
+}
+
+// Resized follows a size that the shell's terminal has been given by someone else.
+func (p *Pane) Resized(cols, rows int) {
+	p.lock()
+	defer p.unlock()
+	if c, r := p.Screen.Size(); p.state != Closed && (c != cols || r != rows) {
+		p.Screen.Resize(cols, rows)
 	}
 }
 

@@ -77,7 +77,7 @@ func (p *Pane) tick() {
 	p.lock()
 	defer p.unlock()
 	p.armed = false
-	if p.state == Closed {
+	if p.state == Closed || p.state == Reconnecting {
 		return
 	}
 	if p.state != Ready {
@@ -137,7 +137,7 @@ func (p *Pane) quietRunning() {
 		}
 		return
 	}
-	if len(p.shells) == 0 && p.lastLevel == 0 && p.atShellPrompt() {
+	if len(p.shells) == 0 && p.lastLevel == 0 && p.current == nil && p.atShellPrompt() {
 		// A start-up file has replaced the shell, and the hooks with it.
 		p.adopt()
 		return

@@ -8,7 +8,6 @@ import (
 	"time"
 	"unicode"
 
-	"tandem/session/internal/conn"
 	"tandem/session/shell"
 )
 
@@ -23,6 +22,8 @@ const (
 // stream is where a pane's output goes besides the screen.
 type stream struct {
 	printed int
+	// promptLines counts the newlines in the last prompt.
+	promptLines int
 	// While muted, output is the echo of something encoded, and waits in echo to be replaced.
 	muted bool
 	echo  []byte
@@ -31,8 +32,9 @@ type stream struct {
 	taps   []io.Writer
 }
 
-func (p *Pane) read(term conn.Terminal) {
+func (p *Pane) read(w Wiring) {
 	defer p.survive()
+	term := w.Terminal
 	buf := make([]byte, 32<<10)
 	for unpaid := 0; ; {
 		n, err := term.Read(buf)
@@ -46,8 +48,14 @@ func (p *Pane) read(term conn.Terminal) {
 			unpaid = 0
 		}
 		if err != nil {
-			exit, cause := term.Wait()
-			p.Close(&End{Exit: exit, Cause: cause})
+			switch exit, cause := term.Wait(); {
+			case w.Tmux && cause != nil:
+				p.lose(cause)
+			case w.Tmux && p.neverStarted():
+				p.lose(ErrEarlyExit)
+			default:
+				p.Close(&End{Exit: exit, Cause: cause})
+			}
 			return
 		}
 	}
@@ -73,6 +81,9 @@ func (p *Pane) text(b []byte) {
 		b = b[i:]
 	}
 	p.show(b)
+	if p.state == Ready && !p.editing {
+		p.promptLines += bytes.Count(b, []byte{'\n'})
+	}
 	if p.current != nil {
 		p.current.capture(b)
 		if !p.current.begun && p.place().Shell.Marked() {
@@ -200,6 +211,7 @@ func (p *Pane) hello(m shell.Mark) {
 	p.shells = append(p.shells, level{Place: Place{Shell: m.Shell, User: m.User, Home: m.Dir, level: m.Level, nested: len(p.shells) > 0}})
 	p.state = Starting
 	p.serial++
+	p.after = append(p.after, p.watcher.Remember)
 }
 
 // prompted handles the mark before a prompt. From an outer shell it says that the inner ones ended.
@@ -215,10 +227,14 @@ func (p *Pane) prompted(m shell.Mark) {
 			return
 		}
 		p.unmute()
-		p.finish(run.exitCode(m.Status))
+		if run.Recovered && !run.Typed {
+			p.finish(run.recoveredExit(m))
+		} else {
+			p.finish(run.exitCode(m.Status))
+		}
 	}
 	p.abandonAdoption()
-	p.state, p.hint = Ready, ""
+	p.state, p.hint, p.promptLines = Ready, "", 0
 	p.serial++
 	p.newPrompt()
 }

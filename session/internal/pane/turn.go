@@ -23,6 +23,7 @@ const (
 	OperatorTyping
 	AgentTyping
 	TakenOver
+	Disconnected
 )
 
 // Busy is the error of a wait that ran out. Nothing was sent.
@@ -41,6 +42,8 @@ func (p *Pane) others(agent string) *Busy {
 	switch {
 	case p.takenOver:
 		return &Busy{Reason: TakenOver}
+	case p.state == Reconnecting:
+		return &Busy{Reason: Disconnected}
 	case p.deferred != "":
 		return &Busy{Reason: OperatorTyping}
 	case p.adoption != nil || p.current != nil && !p.current.begun && p.armed:
@@ -63,7 +66,7 @@ func (p *Pane) others(agent string) *Busy {
 // obstacle returns what keeps an agent's command from being typed now.
 func (p *Pane) obstacle(agent string) *Busy {
 	switch busy := p.others(agent); {
-	case busy != nil && (busy.Reason == TakenOver || p.state == Ready || busy.Reason == OperatorTyping && !p.aheadFullscreen):
+	case busy != nil && (busy.Reason == TakenOver || p.state == Reconnecting || p.state == Ready || busy.Reason == OperatorTyping && !p.aheadFullscreen):
 		return busy
 	case p.state == Starting:
 		return &Busy{Reason: StillStarting, Hint: p.hint}
@@ -98,7 +101,7 @@ func (p *Pane) AwaitPrompt(ctx context.Context, agent string, adopt bool) (Place
 		case busy == nil:
 			place = p.place()
 			return nil
-		case busy.Reason == TakenOver:
+		case busy.Reason == TakenOver || busy.Reason == Disconnected:
 		case p.others(agent) != nil:
 			p.checkOthersLine()
 		case p.state == Ready && p.unsent:
@@ -198,6 +201,8 @@ func (p *Pane) Send(agent, keys string, s Situation) error {
 		return p.end
 	case p.takenOver:
 		return &Busy{Reason: TakenOver}
+	case p.state == Reconnecting:
+		return &Busy{Reason: Disconnected}
 	case p.serial != s.serial:
 		return ErrMoved
 	case !p.out.room(len(keys)):

@@ -2,26 +2,42 @@ package pane
 
 import (
 	"sync"
+	"time"
 
 	"tandem/session/internal/conn"
 )
 
-// maxBacklog is how much input may wait for a shell that does not read.
-const maxBacklog = 32 << 20
+const (
+	// maxBacklog is how much input may wait for a shell that does not read.
+	maxBacklog = 32 << 20
+	// flushTime is how long a pane that closes waits for its last write.
+	flushTime = 100 * time.Millisecond
+)
+
+// notekeeper is a terminal whose shell outlives the link. It keeps a note with the shell.
+type notekeeper interface {
+	WriteNoted(keys []byte, note string) error
+}
 
 // writer carries input and sizes to the terminal in order, so that nobody waits for the network.
 type writer struct {
-	wake chan struct{}
+	wake, done chan struct{}
 
 	mu      sync.Mutex // guards the fields below
 	term    conn.Terminal
 	replies bool
 	backlog []byte
+	note    string
 	size    [2]int
-	closed  bool
+	// down says that the terminal was lost. What is written before the next one comes is dropped.
+	down, closed bool
 }
 
-func newWriter() *writer { return &writer{wake: make(chan struct{}, 1)} }
+func newWriter() *writer {
+	w := &writer{wake: make(chan struct{}, 1), done: make(chan struct{})}
+	go w.run()
+	return w
+}
 
 func (w *writer) change(apply func()) {
 	w.mu.Lock()
@@ -34,11 +50,19 @@ func (w *writer) change(apply func()) {
 }
 
 func (w *writer) start(term conn.Terminal, replies bool) {
-	w.change(func() { w.term, w.replies = term, replies })
-	go w.run(term)
+	w.change(func() {
+		if w.down {
+			w.backlog, w.note = nil, ""
+		}
+		w.term, w.replies, w.down = term, replies, false
+	})
 }
 
 func (w *writer) write(keys string) { w.change(func() { w.backlog = append(w.backlog, keys...) }) }
+
+func (w *writer) writeNoted(keys, note string) {
+	w.change(func() { w.backlog, w.note = append(w.backlog, keys...), note })
+}
 
 // reply sends the screen's answer to a query.
 func (w *writer) reply(answer []byte) {
@@ -49,7 +73,9 @@ func (w *writer) reply(answer []byte) {
 	})
 }
 
-func (w *writer) resize(cols, rows int) { w.change(func() { w.size = [2]int{cols, rows} }) }
+func (w *writer) resize(cols, rows int) {
+	w.change(func() { w.size = [2]int{cols, rows} })
+}
 
 // room reports whether n more bytes may be written.
 func (w *writer) room(n int) bool {
@@ -58,28 +84,43 @@ func (w *writer) room(n int) bool {
 	return len(w.backlog)+n <= maxBacklog
 }
 
-func (w *writer) close() {
+func (w *writer) hangUp() {
 	var term conn.Terminal
-	w.change(func() { w.closed, term = true, w.term })
+	w.change(func() { term, w.term, w.down = w.term, nil, true })
 	if term != nil {
 		term.Close()
 	}
 }
 
+func (w *writer) close() {
+	w.change(func() { w.closed = true })
+	select {
+	case <-w.done:
+	case <-time.After(flushTime):
+	}
+	w.hangUp()
+}
+
 // run ignores the terminal's errors: the reader meets the same fault, and reports it.
-func (w *writer) run(term conn.Terminal) {
-	for range w.wake {
+func (w *writer) run() {
+	defer close(w.done)
+	for closed := false; !closed; {
+		<-w.wake
 		w.mu.Lock()
-		keys, size, closed := w.backlog, w.size, w.closed
-		w.backlog, w.size = nil, [2]int{}
+		term, keys, note, size := w.term, w.backlog, w.note, w.size
+		if closed = w.closed; term != nil {
+			w.backlog, w.note, w.size = nil, "", [2]int{}
+		}
 		w.mu.Unlock()
-		if closed {
-			return
+		if term == nil {
+			continue
 		}
 		if size[0] > 0 {
 			_ = term.Resize(size[0], size[1])
 		}
-		if len(keys) > 0 {
+		if keeper, ok := term.(notekeeper); ok && note != "" {
+			_ = keeper.WriteNoted(keys, note)
+		} else if len(keys) > 0 {
 			_, _ = term.Write(keys)
 		}
 	}

@@ -6,11 +6,23 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"strconv"
 	"strings"
+	"sync/atomic"
+	"time"
 )
 
-// maxLine bounds a line from the host. tmux's own are a few tens of kilobytes at most.
-const maxLine = 4 << 20
+const (
+	// maxLine bounds a line from the host. tmux's own are a few tens of kilobytes at most.
+	maxLine = 4 << 20
+	// A client is behind if, after Ctrl-C, it reads that much and for that long before caughtUp.
+	behindBytes, behindTime = 128 << 10, 100 * time.Millisecond
+	caughtUp                = "caught-up"
+)
+
+// ErrBehind means that tmux holds a flood from before a Ctrl-C. A new client is spared it.
+var ErrBehind = errors.New("skipping the rest of a flood")
 
 // control reads what tmux prints in control mode.
 type control struct {
@@ -19,6 +31,14 @@ type control struct {
 	window, pane string
 	// ended says that tmux has announced the end of the shell.
 	ended bool
+	// closing says that the last news was of the end, or start, of a session.
+	closing bool
+	resized func(cols, rows int)
+	// interrupted is when Ctrl-C was sent, until the output has caught up with it. since counts the
+	// bytes read meanwhile, and behind says that they were too many.
+	interrupted atomic.Pointer[time.Time]
+	since       int
+	behind      bool
 	// decoded is output that Read has not yet returned, in buffer.
 	decoded, buffer []byte
 }
@@ -86,7 +106,7 @@ func (c *control) Read(p []byte) (int, error) {
 func (c *control) fill(want int) error {
 	c.buffer = c.buffer[:0]
 	defer func() { c.decoded = c.buffer }()
-	for !c.ended && (len(c.buffer) == 0 || len(c.buffer) < want && c.lineWaits()) {
+	for !c.ended && !c.behind && (len(c.buffer) == 0 || len(c.buffer) < want && c.lineWaits()) {
 		line, err := c.line()
 		if err != nil {
 			return err
@@ -98,13 +118,48 @@ func (c *control) fill(want int) error {
 			if string(id) == c.pane {
 				c.buffer = appendDecoded(c.buffer, data)
 			}
+			if at := c.interrupted.Load(); at != nil {
+				c.since += len(data)
+				c.behind = c.since > behindBytes && time.Since(*at) > behindTime
+			}
+		case caughtUp:
+			c.since = 0
+			c.interrupted.Store(nil)
+		case "%layout-change":
+			if string(id) == c.window {
+				c.laidOut(data)
+			}
 		case "%window-close", "%unlinked-window-close":
 			c.ended = string(id) == c.window
+		case "%sessions-changed":
+			c.closing = true
+			continue
 		case "%exit":
-			c.ended = true
+			// With a reason it is the server that ended, and without that news someone detached the client.
+			c.ended = c.closing && len(rest) == 0
+			return io.EOF
 		}
+		c.closing = c.closing && !bytes.HasPrefix(line, []byte("%output"))
 	}
 	return io.EOF
+}
+
+var cell = regexp.MustCompile(`(\d{1,4})x(\d{1,4}),\d+,\d+,(\d+)(?:[,}\]]|$)`)
+
+// laidOut finds the pane in its window's new layout. A pane that is not there has ended.
+func (c *control) laidOut(layouts []byte) {
+	layout, _, _ := strings.Cut(string(layouts), " ")
+	for _, found := range cell.FindAllStringSubmatch(layout, -1) {
+		if "%"+found[3] == c.pane {
+			cols, _ := strconv.Atoi(found[1])
+			rows, _ := strconv.Atoi(found[2])
+			if c.resized != nil {
+				c.resized(cols, rows)
+			}
+			return
+		}
+	}
+	c.ended = true
 }
 
 func (c *control) lineWaits() bool {

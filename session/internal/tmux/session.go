@@ -5,15 +5,18 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"tandem/session/internal/conn"
+	"tandem/session/shell"
 )
 
 const (
-	// maxPaste is the most that goes in one paste buffer, and maxKeys in one send-keys.
-	maxPaste, maxKeys = 64 << 10, 256
+	// maxLineKeys is the most that goes in one line of commands, and maxKeys in one send-keys.
+	maxLineKeys, maxKeys = 1 << 20, 256
 	// leaveTime bounds the wait for a client to go.
 	leaveTime = 3 * time.Second
 )
@@ -28,14 +31,20 @@ type Session struct {
 	process  conn.Process
 	// client is the quoted name of the control client. Commands must name it: once its session has
 	// ended, tmux would apply them to another client.
-	client string
+	client    string
+	clientPID int
 	// paste is the command that types a buffer unchanged.
 	paste string
 	mu    sync.Mutex // orders commands
 }
 
-// Name is the session's name in tmux.
-func (s *Session) Name() string { return s.name }
+// Target is how to come back to the session.
+func (s *Session) Target() Target { return Target{Name: s.name, Pane: s.pane, Client: s.clientPID} }
+
+func (s *Session) target() string { return string(quote([]byte("=" + s.name + ":"))) }
+
+// OnResize has Read call resized when tmux gives the pane a size, which another client may have chosen.
+func (s *Session) OnResize(resized func(cols, rows int)) { s.resized = resized }
 
 func (s *Session) send(command string) error {
 	s.mu.Lock()
@@ -44,24 +53,41 @@ func (s *Session) send(command string) error {
 	return err
 }
 
-// Write types through a paste buffer, which is twenty times as fast as send-keys, and which neither
-// the prefix key nor copy mode can catch. NUL does not fit in one, and see Servers.
+// Write types keys. Up to maxLineKeys they arrive whole or not at all, wherever the link is cut.
 func (s *Session) Write(p []byte) (int, error) {
-	for rest := p; len(rest) > 0; {
-		chunk := rest[:min(len(rest), maxPaste)]
-		var command string
-		if s.server.starting.Load() || bytes.IndexByte(chunk, 0) >= 0 {
-			chunk = chunk[:min(len(chunk), maxKeys)]
-			command = fmt.Sprintf("send-keys -t %s -H % x", s.pane, chunk)
-		} else {
-			command = fmt.Sprintf("set-buffer -b %[1]s -- %[2]s ; %[3]s -b %[1]s -t %[4]s", s.name, quote(chunk), s.paste, s.pane)
+	for chunk := range slices.Chunk(p, maxLineKeys) {
+		if err := s.send(s.typing(chunk)); err != nil {
+			return 0, err
 		}
-		if err := s.send(command); err != nil {
-			return len(p) - len(rest), err
-		}
-		rest = rest[len(chunk):]
 	}
 	return len(p), nil
+}
+
+// WriteNoted types keys, and leaves a note in the session for the next Capture: both, or neither.
+// The note must be base64.
+func (s *Session) WriteNoted(keys []byte, note string) error {
+	line := "set -F -t " + s.pane + " " + noteOption + " '#{history_size} #{cursor_y} " + note + "'"
+	if len(keys) > 0 {
+		line += " ; " + s.typing(keys)
+	}
+	return s.send(line)
+}
+
+// typing returns the commands that type keys. A paste buffer is twenty times as fast as send-keys,
+// and neither the prefix key nor copy mode can catch it. But NUL does not fit in one, and see Servers.
+func (s *Session) typing(keys []byte) string {
+	var commands []string
+	if s.server.starting.Load() || bytes.IndexByte(keys, 0) >= 0 {
+		for chunk := range slices.Chunk(keys, maxKeys) {
+			commands = append(commands, fmt.Sprintf("send-keys -t %s -H % x", s.pane, chunk))
+		}
+	} else {
+		commands = append(commands, fmt.Sprintf("set-buffer -b tandem%[1]d -- %[2]s ; %[3]s -b tandem%[1]d -t %[4]s", s.clientPID, quote(keys), s.paste, s.pane))
+	}
+	if string(keys) == shell.Interrupt && s.interrupted.CompareAndSwap(nil, new(time.Now())) {
+		commands = append(commands, "display-message -p "+caughtUp)
+	}
+	return strings.Join(commands, " ; ")
 }
 
 // Resize sets the size of the shell's terminal.
@@ -81,20 +107,21 @@ func (s *Session) Close() error {
 	return nil
 }
 
-// Wait is for the reader, once Read has failed. tmux does not tell a shell's exit status.
+// Wait is for the reader, once Read has failed. tmux does not tell a shell's exit status. An error
+// says that the shell may live on.
 func (s *Session) Wait() (*int, error) {
 	if s.ended {
 		return nil, nil
 	}
 	s.process.Close()
-	if _, err := s.process.Wait(); err != nil {
-		return nil, fmt.Errorf("%w; the shell may live on in the tmux session %s", err, s.name)
+	if s.behind {
+		return nil, ErrBehind
 	}
-	return nil, fmt.Errorf("%w to the tmux session %s", conn.ErrLost, s.name)
+	return nil, conn.ErrLost
 }
 
 // Kill ends the session and its shell, and waits until it has or ctx ends.
-func (s *Session) Kill(ctx context.Context) { s.leave(ctx, "kill-session -t ="+s.name) }
+func (s *Session) Kill(ctx context.Context) { s.leave(ctx, "kill-session -t "+s.target()) }
 
 // leave sends a command that ends the client, in its turn, and waits for that end.
 func (s *Session) leave(ctx context.Context, command string) {

@@ -4,18 +4,19 @@ package tmux
 
 import (
 	"bufio"
+	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
+	"math/rand/v2"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
 	"tandem/session/internal/conn"
-	"tandem/session/shell"
 )
 
 const (
@@ -27,6 +28,8 @@ const (
 	attempts  = 3
 	// notFound is a shell's status for a program that it does not have.
 	notFound = 127
+	// noSession is the status with which the script of Attach finds no session.
+	noSession = 66
 )
 
 // ErrUnavailable means that the host has no tmux that works. The shell was not started.
@@ -40,105 +43,130 @@ type Options struct {
 	// Script is run by /bin/sh in the session's one pane.
 	Script     string
 	Cols, Rows int
+	// Term replaces the usual TERM.
+	Term string
 }
 
 var notInName = regexp.MustCompile(`[^\w-]`)
 
 // SessionName returns a fresh name for a session on a host.
 func SessionName(alias string) string {
-	return fmt.Sprintf("tandem-%.40s-%s", notInName.ReplaceAllString(alias, "_"), strings.ToLower(rand.Text()[:6]))
+	return fmt.Sprintf("mcp_%.40s_%08x", notInName.ReplaceAllString(alias, "_"), rand.Uint32())
 }
 
 // Open starts a session on the login's default tmux server.
 func (all *Servers) Open(ctx context.Context, link conn.Link, o Options) (s *Session, err error) {
-	server := all.of(link)
-	defer server.take(ctx)()
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	}
-	server.starting.Store(true)
-	defer server.starting.Store(false)
+	// history-limit counts only for windows made after it is set, so the first is a placeholder. It
+	// also keeps the script, which holds the pane's secret, out of the process list.
+	start := fmt.Sprintf(`exec tmux -u -C new-session -s %[1]s -x %[2]d -y %[3]d sleep 60 \; set -t =%[1]s: destroy-unattached off `+
+		`\; set -t =%[1]s: detach-on-destroy on \; set -t =%[1]s: history-limit %[4]d \; set -t =%[1]s: default-shell "$SHELL"`,
+		o.Name, o.Cols, o.Rows, historyLimit)
 	// A server that is ending, because its last session has, turns a new client away.
 	for range attempts {
-		if s, err = server.open(ctx, link, o); !errors.Is(err, errTurnedAway) {
+		s, err = all.connect(ctx, link, o.Name, start, func(s *Session) error {
+			err := s.newWindow(o)
+			if err != nil {
+				_ = s.send("kill-session -t " + s.target())
+			}
+			return err
+		})
+		if !errors.Is(err, errTurnedAway) {
 			break
 		}
 	}
 	return s, err
 }
 
-func (srv *server) open(ctx context.Context, link conn.Link, o Options) (*Session, error) {
-	// history-limit counts only for windows made after it is set, so the first is a placeholder. It
-	// also keeps the script, which holds the pane's secret, out of the process list.
-	start := fmt.Sprintf(`exec tmux -u -C new-session -s %[1]s -x %[2]d -y %[3]d sleep 60 \; set -t =%[1]s: destroy-unattached off `+
-		`\; set -t =%[1]s: detach-on-destroy on \; set -t =%[1]s: history-limit %[4]d \; set -t =%[1]s: default-shell "$SHELL"`,
-		o.Name, o.Cols, o.Rows, historyLimit)
+// connect runs a script that becomes a control client, and has setUp find the session's pane.
+func (all *Servers) connect(ctx context.Context, link conn.Link, name, script string, setUp func(*Session) error) (*Session, error) {
+	srv := all.of(link)
+	defer srv.take(ctx)()
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	srv.starting.Store(true)
+	defer srv.starting.Store(false)
 	var stderr conn.Head
-	process, err := link.Start(ctx, conn.ShellCommand(start), &stderr)
+	process, err := link.Start(ctx, conn.ShellCommand(script), &stderr)
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{server: srv, name: o.Name, process: process, control: control{in: bufio.NewReaderSize(process, 64<<10)}}
+	s := &Session{server: srv, name: name, process: process, control: control{in: bufio.NewReaderSize(process, 64<<10)}}
 	limited, cancel := context.WithTimeout(ctx, openTime)
 	defer cancel()
 	defer context.AfterFunc(limited, func() { process.Close() })()
-	if err := s.setUp(o); err != nil {
-		if errors.Is(err, io.EOF) && limited.Err() == nil {
-			if exit, _ := process.Wait(); exit != nil && *exit != notFound {
-				err = errTurnedAway
-			}
-		}
-		_ = s.send("kill-session -t =" + s.name)
-		process.Close()
-		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
-		}
-		slog.Info("no tmux, so a plain terminal is used", "session", o.Name, "error", err, "stderr", stderr.String())
-		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
+	if err = s.greet(); err == nil {
+		err = setUp(s)
 	}
-	return s, nil
+	if err == nil {
+		srv.introduce(s)
+		return s, nil
+	}
+	defer process.Close()
+	switch {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case errors.Is(err, io.EOF) && limited.Err() == nil:
+		exit, lost := process.Wait()
+		switch {
+		case lost != nil:
+			return nil, lost
+		case exit != nil && *exit == noSession:
+			return nil, ErrGone
+		case exit != nil && *exit != notFound:
+			err = errTurnedAway
+		}
+	}
+	slog.Info("tmux did not start", "session", name, "error", err, "stderr", stderr.String())
+	return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
 }
 
 var (
-	rawPaste  = regexp.MustCompile(`\[-\w*S\w*\]`)
-	newWindow = regexp.MustCompile(`^(@\d+) (%\d+) (.*)`)
+	rawPaste = regexp.MustCompile(`\[-\w*S\w*\]`)
+	greeting = regexp.MustCompile(`^A(\d+) (\S+) (.*)`)
+	paneIDs  = regexp.MustCompile(`^(@\d+) (%\d+)`)
 )
 
-func (s *Session) setUp(o Options) error {
+// greet waits for the client to attach, and learns what it and its server are.
+func (s *Session) greet() error {
 	if err := s.awaitAttach(); err != nil {
 		return err
 	}
-	if err := s.send(fmt.Sprintf("display-message -p \"\\101#{client_name}\"\nlist-commands paste-buffer\nrefresh-client -C %d,%d", o.Cols, o.Rows)); err != nil {
-		return err
+	// Only from 3.0 does tmux read the octal escape.
+	answer, err := s.ask(`display-message -p "\101#{client_pid} #{client_name} #{pid} #{start_time} #{host} #{socket_path}"` + "\nlist-commands paste-buffer")
+	fields := greeting.FindStringSubmatch(answer)
+	if fields == nil {
+		return cmp.Or(err, errors.New("it is older than 3.0"))
 	}
-	answer, err := s.reply()
-	name, escapes := strings.CutPrefix(answer, "A")
-	if err != nil || !escapes {
-		return errors.New("it is older than 3.0")
-	}
-	s.client = string(quote([]byte(name)))
+	s.clientPID, _ = strconv.Atoi(fields[1])
+	s.client, s.serverID = string(quote([]byte(fields[2]))), fields[3]
 	// Where paste-buffer has -S, it escapes control characters unless given that.
 	s.paste = "paste-buffer -dr"
-	if usage, _ := s.reply(); rawPaste.MatchString(usage) {
+	usage, err := s.reply()
+	if rawPaste.MatchString(usage) {
 		s.paste += "S"
 	}
-	if _, err := s.reply(); err != nil {
-		return err
-	}
+	return err
+}
+
+func (s *Session) newWindow(o Options) error {
 	// The terminal that the shell's output is meant for is the pane's screen, not tmux.
-	script := "export TERM=" + conn.Term + "\n" + o.Script
-	ids, err := s.ask(fmt.Sprintf("new-window -k -t =%s:^ -P -F '#{window_id} #{pane_id} #{pid} #{start_time} #{host} #{socket_path}' /bin/sh -c %s", s.name, quote([]byte(script))))
-	if err != nil {
+	script := "export TERM=" + cmp.Or(o.Term, conn.Term) + "\n" + o.Script
+	// The user's hook might split the window, and a border would take one of its rows. With
+	// remain-on-exit, the shell's death would send no event.
+	if _, err := s.ask(fmt.Sprintf("refresh-client -C %[1]d,%[2]d\nset-hook -t =%[3]s: after-new-window ''\n"+
+		"new-window -k -t =%[3]s:^ -P -F '#{window_id} #{pane_id}' /bin/sh -c %[4]s ; set -w -t =%[3]s:^ remain-on-exit off ; "+
+		"set -wq -t =%[3]s:^ pane-border-status off", o.Cols, o.Rows, s.name, quote([]byte(script)))); err != nil {
 		return err
 	}
-	fields := newWindow.FindStringSubmatch(ids)
+	_, _ = s.reply()
+	ids, err := s.reply()
+	fields := paneIDs.FindStringSubmatch(ids)
 	if fields == nil {
-		return fmt.Errorf("it calls the new window %.80q", ids)
+		return cmp.Or(err, fmt.Errorf("it calls the new window %.80q", ids))
 	}
-	s.window, s.pane, s.serverID = fields[1], fields[2], fields[3]
-	s.server.introduce(s)
-	// With remain-on-exit, the shell's death would send no event.
-	return s.send("set -w -t " + s.window + " remain-on-exit off")
+	s.window, s.pane = fields[1], fields[2]
+	return nil
 }
 
 func (s *Session) ask(command string) (string, error) {
@@ -148,10 +176,22 @@ func (s *Session) ask(command string) (string, error) {
 	return s.reply()
 }
 
-// Exists asks the host whether it has a session.
-func Exists(ctx context.Context, link conn.Link, name string) bool {
+// Probe asks the host, beside any client, what runs in a session. It fails with ErrGone if there is none.
+func Probe(ctx context.Context, link conn.Link, t Target) (foreground string, err error) {
+	var out conn.Head
 	result, err := conn.Run(ctx, link, conn.Command{
-		Script: "tmux has-session -t " + shell.Quote("="+name), Timeout: probeTime, Stdout: io.Discard,
+		Script:  "tmux has-session -t " + t.word() + " && tmux display-message -p -t " + cmp.Or(t.Pane, t.word()) + " '#{pane_current_command}'",
+		Timeout: probeTime, Stdout: &out,
 	})
-	return err == nil && result.Exit != nil && *result.Exit == 0
+	if err == nil && (result.Exit == nil || *result.Exit != 0) {
+		err = ErrGone
+	}
+	return out.String(), err
+}
+
+// Sessions lists the names of the login's sessions.
+func Sessions(ctx context.Context, link conn.Link) []string {
+	out := conn.Head{Limit: 64 << 10}
+	_, _ = conn.Run(ctx, link, conn.Command{Script: "tmux list-sessions -F '#{session_name}'", Timeout: probeTime, Stdout: &out})
+	return strings.FieldsFunc(out.String(), func(r rune) bool { return r == '\n' })
 }

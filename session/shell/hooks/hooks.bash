@@ -1,6 +1,7 @@
 # bash copies a function at each call, so what runs for every command is kept short, and what is
 # seldom needed has a function of its own.
 __tandem_tag='@TAG@' __tandem_n=0 __tandem_ended= __tandem_undo= __tandem_prompts=-
+__tandem_keep=$'\e]7;tandem:@LEVEL@;' __tandem_bell=$'\a'
 __tandem_escape() {
   text=${text//\%/%25}
   text=${text//$'\a'/%07} text=${text//$'\e'/%1B} text=${text//$'\r'/%0D}
@@ -12,10 +13,10 @@ __tandem_mark() {
 }
 # Runs first at a prompt, so that what the user's own hooks print is not a command's output.
 __tandem_end() {
-  local status=$?
-  __tandem_ended=1
-  __tandem_mark D "$((++__tandem_n));$status;" "$PWD"
-  [[ -z ${TMUX-} ]] || builtin printf '\033]7;tandem:%s;%s;%s\007' @LEVEL@ "$__tandem_n" "$status"
+  local status=$? text=$PWD
+  [[ $text != *[%$'\a\e\r']* ]] || __tandem_escape
+  __tandem_ended=1 text="$((++__tandem_n));$status;$text"
+  builtin printf '%s\033]133;D;%s;%s\007' "${TMUX:+$__tandem_keep$text$__tandem_bell}" "$__tandem_tag" "$text"
   [[ -z $__tandem_undo ]] || builtin eval "__tandem_undo=$__tandem_undo"
   return "$status"
 }
@@ -32,7 +33,7 @@ __tandem_status() { return "$1"; }
 __tandem_install() {
   local first='{ __tandem_end; } 2>/dev/null' old=${PROMPT_COMMAND-}
   [[ $old == "$first"* ]] || PROMPT_COMMAND=$first$'\n'${old//"$first"$'\n'/}
-  local b="\\[\\e]133;B;$__tandem_tag\\a\\]" p="\\[\\e]133;P;$__tandem_tag\\a\\]" c="\\e]133;C;$__tandem_tag\\a"
+  local b="\\[\\e]133;B;$__tandem_tag\\a\\]" p="\\[\\e]133;P;$__tandem_tag\\a\\]" c="${TMUX:+\\e]7;tandem:@LEVEL@;run\\a}\\e]133;C;$__tandem_tag\\a"
   PS1=${PS1-} PS2=${PS2-} PS0=${PS0-}
   PS1=${PS1//"$b"/}$b PS2=${PS2//"$b"/}
   PS2=$p${PS2//"$p"/}$b PS0=${PS0//"$c"/}$c
@@ -69,7 +70,12 @@ __tandem_value() {
   local __tandem_name
   builtin read -rs -t 2 -d . __tandem_name && __tandem_mark V '' "$__tandem_name=${!__tandem_name-}"
 }
-__tandem_start() { local status=$?; __tandem_mark C '' ''; return "$status"; }
+__tandem_start() {
+  local status=$?
+  builtin printf %s "${TMUX:+${__tandem_keep}run$__tandem_bell}"
+  __tandem_mark C '' ''
+  return "$status"
+}
 __tandem_stop() { return; }
 if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 501)); then
   # A high index survives a start-up file that assigns PROMPT_COMMAND anew.

@@ -11,8 +11,8 @@ function __tandem_mark
 end
 function __tandem_end
     set -g __tandem_n (math $__tandem_n + 1)
+    set -q TMUX; and builtin printf '\033]7;tandem:@LEVEL@;%s;%s;%s\007' $__tandem_n $argv[1] (string escape --style=url -- $PWD)
     __tandem_mark D "$__tandem_n;$argv[1];" $PWD
-    set -q TMUX; and builtin printf '\033]7;tandem:%s;%s;%s\007' @LEVEL@ $__tandem_n $argv[1]
     for name in $__tandem_lent
         set -l saved __tandem_saved_$name
         if test "$$name" = cat
@@ -24,6 +24,7 @@ function __tandem_end
     set -g __tandem_lent
 end
 function __tandem_begin --on-event fish_preexec
+    set -q TMUX; and builtin printf '\033]7;tandem:@LEVEL@;run\007'
     __tandem_mark C '' $argv[1]
 end
 function __tandem_after --on-event fish_postexec
@@ -36,6 +37,8 @@ end
 function __tandem_editing --on-event fish_prompt --on-event fish_cancel
     set -q __tandem_ended[1]; or __tandem_end 0
     set -g __tandem_ended
+    # It would overwrite what tmux keeps for Tandem.
+    set -q TMUX; and functions -e __fish_update_cwd_osc
     for mode in default insert
         bind -M $mode \e\[23\;8~ __tandem_agent
         bind -M $mode \e\[21\;8~ __tandem_report

@@ -2,7 +2,12 @@
 # printing a prompt's text makes no mark.
 __tandem_tag='@TAG@' __tandem_n=0
 __tandem_mark() { printf '\033]133;%s;%s;%s\007' "$1" "$__tandem_tag" "$2"; }
-__tandem_start() { set -- "$?"; __tandem_mark C ''; return "$1"; }
+__tandem_start() {
+  set -- "$?"
+  [ -z "${TMUX-}" ] || printf '\033]7;tandem:@LEVEL@;run\007'
+  __tandem_mark C ''
+  return "$1"
+}
 # Puts the marks back after a command that set the prompt.
 __tandem_stop() {
   set -- "$?"
@@ -15,7 +20,7 @@ __tandem_o='@ESC@]' __tandem_c='@BEL@'
 # A line editor must be told what takes no room.
 [ -z "${BB_ASH_VERSION-}${BASH_VERSION-}" ] || __tandem_o='\['$__tandem_o __tandem_c=$__tandem_c'\]'
 __tandem_d=$__tandem_o'133;D;${__tandem_tag-};$((__tandem_n+=1));$?;$PWD'$__tandem_c
-[ -z "${TMUX-}" ] || __tandem_d=$__tandem_d$__tandem_o'7;tandem:@LEVEL@;$__tandem_n;$?'$__tandem_c
+[ -z "${TMUX-}" ] || __tandem_d=$__tandem_o'7;tandem:@LEVEL@;$((__tandem_n+1));$?;$PWD'$__tandem_c$__tandem_d
 __tandem_b=$__tandem_o'133;B;${__tandem_tag-}'$__tandem_c
 PS2=$__tandem_o'133;P;${__tandem_tag-}'$__tandem_c${PS2-}$__tandem_b
 unset __tandem_o __tandem_c

@@ -3,6 +3,10 @@ typeset -ga __tandem_saved __tandem_options
 __tandem_mark() {
   emulate -L zsh
   local text=${${${${3//\%/%25}//$'\a'/%07}//$'\e'/%1B}//$'\r'/%0D}
+  if [[ -n ${TMUX-} ]]; then
+    [[ $1 != C ]] || builtin printf '\033]7;tandem:@LEVEL@;run\007'
+    [[ $1 != D ]] || builtin printf '\033]7;tandem:@LEVEL@;%s%s\007' "$2" "$text"
+  fi
   builtin printf '\033]133;%s;%s;%s%s\007' "$1" "$__tandem_tag" "$2" "$text"
 }
 __tandem_end() {
@@ -11,7 +15,6 @@ __tandem_end() {
     (( ++__tandem_n ))
     __tandem_ended=1
     __tandem_mark D "$__tandem_n;$code;" "$PWD"
-    [[ -z ${TMUX-} ]] || builtin printf '\033]7;tandem:%s;%s;%s\007' @LEVEL@ "$__tandem_n" "$code"
     for undo in "${__tandem_saved[@]}"; do builtin eval "$undo"; done
     __tandem_saved=() __tandem_agents=
     __tandem_install

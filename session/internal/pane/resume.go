@@ -1,0 +1,261 @@
+package pane
+
+import (
+	"errors"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"tandem/session/internal/tmux"
+	"tandem/session/shell"
+)
+
+// ErrReconnecting means that keys were dropped, because the pane has no link.
+var ErrReconnecting = errors.New("the pane is reconnecting; these keys were not sent")
+
+// ErrEarlyExit means that a shell in tmux ended before its first prompt, as one does whose start-up
+// file execs tmux.
+var ErrEarlyExit = errors.New("the shell ended in its start-up files")
+
+func (p *Pane) neverStarted() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.state == Starting && len(p.shells) == 0 && p.lastLevel == 0 && p.lastTyped.IsZero()
+}
+
+// Memory is what another hub needs in order to read a pane's marks.
+type Memory struct {
+	Secret    string  `json:"secret"`
+	LastLevel int     `json:"last_level,omitempty"`
+	Shells    []Shell `json:"shells,omitempty"`
+}
+
+// Shell is one of the shells with hooks in a pane.
+type Shell struct {
+	Level int        `json:"level"`
+	Kind  shell.Kind `json:"kind"`
+	User  string     `json:"user"`
+	Home  string     `json:"home"`
+}
+
+// Memory returns what is to be kept of the pane.
+func (p *Pane) Memory() Memory {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	m := Memory{Secret: p.scanner.Secret, LastLevel: p.lastLevel}
+	for _, l := range p.shells {
+		m.Shells = append(m.Shells, Shell{l.level, l.Shell, l.User, l.Home})
+	}
+	return m
+}
+
+// Recall makes a new pane one that is to reconnect to a shell, which may be one that it remembers.
+func (p *Pane) Recall(m Memory) {
+	p.lock()
+	defer p.unlock()
+	if m.Secret != "" {
+		p.scanner.Secret = m.Secret
+	}
+	p.state, p.lastLevel = Reconnecting, m.LastLevel
+	for i, s := range m.Shells {
+		p.shells = append(p.shells, level{Place: Place{Shell: s.Kind, User: s.User, Home: s.Home, level: s.Level, nested: i > 0}})
+	}
+	p.out.hangUp()
+}
+
+// lose notes that the link has gone, and the shell has perhaps not.
+func (p *Pane) lose(cause error) {
+	p.lock()
+	defer p.unlock()
+	if p.state == Closed {
+		return
+	}
+	p.abandonAdoption()
+	p.unmute()
+	p.state, p.hint, p.deferred = Reconnecting, "", ""
+	p.serial++
+	// A password that was asked for must not go to whatever reads after the break.
+	p.stirs++
+	p.after = append(p.after, p.out.hangUp, func() { p.watcher.Lost(cause) })
+}
+
+// Restart connects a pane whose shell is gone to a new one. It reports false if the pane has closed.
+func (p *Pane) Restart(w Wiring, why error) bool {
+	p.lock()
+	defer p.unlock()
+	if p.state == Closed {
+		return false
+	}
+	if p.current != nil {
+		p.current.Lost = why
+		p.finish(nil)
+	}
+	p.shells, p.lastLevel, p.state, p.input, p.noted = nil, 0, Starting, input{}, ""
+	p.scanner = shell.Scanner{Secret: p.scanner.Secret}
+	p.connect(w)
+	_, rows := p.Screen.Size()
+	p.show([]byte("\x18" + ansi.ResetModeAltScreenSaveCursor + "\x1b[!p" + ansi.CursorPosition(1, rows) + "\r\n# tandem: " + why.Error() + "; this is a new shell\r\n"))
+	return true
+}
+
+// Resume connects a pane to the shell that it had, and catches up with what happened meanwhile. It
+// reports false if the pane has closed.
+func (p *Pane) Resume(w Wiring, c tmux.Capture) bool {
+	p.lock()
+	defer p.unlock()
+	if p.state == Closed {
+		return false
+	}
+	p.scanner = shell.Scanner{Secret: p.scanner.Secret}
+	p.connect(w)
+	cols, rows := p.Screen.Size()
+	pastes, unchanged := p.Screen.Modes().BracketedPaste, p.shows(c)
+	if !unchanged {
+		p.Screen.Resize(c.Cols, c.Rows)
+		p.show(append([]byte("\x18"+ansi.ResetInitialState+ansi.EraseEntireDisplay), c.Replay...))
+		p.Screen.Resize(cols, rows)
+	}
+	p.catchUp(c, unchanged)
+	// tmux does not tell this mode.
+	if p.state == Ready && p.place().Shell.Editor() || p.state == Running && pastes {
+		p.show([]byte(ansi.SetModeBracketedPaste))
+	}
+	p.scanner.Scan(c.Pending, p.text, p.mark)
+	return true
+}
+
+// shows reports whether the screen needs no replay, which would cost it the marks of who typed what.
+func (p *Pane) shows(c tmux.Capture) bool {
+	const compared = 200
+	text := func(lines []string) string {
+		var kept []string
+		for _, line := range lines {
+			kept = append(kept, strings.TrimRight(line, " "))
+		}
+		for len(kept) > 0 && kept[len(kept)-1] == "" {
+			kept = kept[:len(kept)-1]
+		}
+		return strings.Join(kept[max(len(kept)-compared, 0):], "\n")
+	}
+	lines, _ := p.Screen.Lines()
+	return !c.Fullscreen && !p.Screen.Modes().AltScreen && p.printed > 0 && text(lines) == text(c.Lines)
+}
+
+var continuation = regexp.MustCompile(`^[a-z ]*> $`)
+
+// catchUp works out from what tmux kept what the marks that were missed would have said.
+func (p *Pane) catchUp(c tmux.Capture, unchanged bool) {
+	if note, _ := NoteIn(c); p.current != nil && !p.current.Typed && note.Job != p.current.note.Job {
+		p.current.Unsent = true
+		p.finish(nil)
+	}
+	cursorLine := c.Lines[len(c.Lines)-1]
+	standing, known := shell.ParseStanding(c.Path)
+	i := slices.IndexFunc(p.shells, func(l level) bool { return l.level == standing.Level })
+	if known = known && i >= 0; known {
+		p.shells = p.shells[:i+1]
+	}
+	kind := p.place().Shell
+	// A plain sh does not say when the operator's command starts.
+	atPrompt := known && !standing.Running && (kind.Editor() || p.place().nested || shell.IsShell(c.Foreground))
+	if !known {
+		atPrompt = shell.IsShell(c.Foreground) && shell.IsPrompt(cursorLine) && !c.Fullscreen
+	}
+	run := p.current
+	if run != nil && !run.Typed && known && !standing.Running && standing.Level == run.note.Level && standing.Number == run.note.Number {
+		// The keys have arrived, and the shell has yet to act on them.
+		p.state = Running
+		return
+	}
+	if run != nil {
+		run.recover(c, atPrompt)
+	}
+	if len(p.shells) == 0 {
+		p.catchUpUnmarked(c, atPrompt)
+		return
+	}
+	top := &p.shells[len(p.shells)-1]
+	if !atPrompt {
+		if top.Dir == "" && !top.nested {
+			top.Dir = c.Dir
+		}
+		p.resumeRunning(c.Foreground)
+		return
+	}
+	samePrompt := known && run == nil && standing.Number == top.number && unchanged
+	if top.number, top.Dir = max(top.number, standing.Number), standing.Dir; top.Dir == "" && !top.nested {
+		top.Dir = c.Dir
+	}
+	if run != nil {
+		var exit *int
+		if known {
+			exit = run.recoveredExit(standing.Mark)
+		}
+		p.finish(exit)
+	}
+	p.state = Ready
+	if samePrompt && !p.entered && !p.unsent && p.editing {
+		return
+	}
+	// Keys may have been lost on the way, or typed by someone on the host.
+	p.input = input{typist: p.typist, editing: true}
+	switch {
+	case continuation.MatchString(cursorLine):
+		p.line, p.unsent = shell.Line{BeforeLost: true}, true
+	case kind.Editor():
+		p.line, p.doubt = shell.Unknown(), true
+		p.probe()
+	case !shell.IsPrompt(cursorLine) && cursorLine != "":
+		p.line, p.unsent = shell.Line{Unsure: true}, true
+	}
+}
+
+// catchUpUnmarked is for a shell that has no hooks yet. Only one that is at its prompt is given them.
+func (p *Pane) catchUpUnmarked(c tmux.Capture, atPrompt bool) {
+	if !atPrompt {
+		p.resumeRunning(c.Foreground)
+		return
+	}
+	if p.current != nil {
+		p.finish(nil)
+	}
+	p.state, p.input = Starting, input{}
+	p.adopt()
+}
+
+// resumeRunning notes that something runs. If it began unseen, only its name is known.
+func (p *Pane) resumeRunning(foreground string) {
+	if p.current == nil {
+		p.input = input{typist: p.typist}
+		p.start(&Run{begun: true}, foreground)
+	}
+	p.state = Running
+}
+
+// recover adds to a command's output what tmux has of the rest.
+func (r *Run) recover(c tmux.Capture, ended bool) {
+	r.Recovered, r.begun, r.held, r.holding = true, true, nil, false
+	if r.output == nil {
+		return
+	}
+	lines, whole := r.note.outputIn(c, ended)
+	if whole {
+		lines = lines[min(r.lines, len(lines)-1):]
+	} else {
+		r.Gap, lines = true, append([]string{"[… output is missing here; tmux kept only what follows …]"}, lines...)
+	}
+	// The line that was unfinished comes again, whole.
+	_, _ = io.WriteString(r.output, "\x18\r"+ansi.EraseLineRight+strings.Join(lines, "\r\n"))
+	r.lines += len(lines) - 1
+}
+
+// recoveredExit returns the status at a prompt, if no other command can have set it.
+func (r *Run) recoveredExit(m shell.Mark) *int {
+	if r.Typed || m.Level != r.note.Level || m.Number != r.note.Number+1 {
+		return nil
+	}
+	return &m.Status
+}

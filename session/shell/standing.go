@@ -1,0 +1,42 @@
+package shell
+
+import (
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Standing is what the hooks leave in tmux, as the pane's path, for a client that missed their
+// marks. It is written just before the mark that it repeats.
+type Standing struct {
+	// Mark is the last End, unless Running. Its Level is that of the shell that wrote it.
+	Mark
+	Running bool
+}
+
+var standing = regexp.MustCompile(`^tandem:(\d{1,9});(?:run|(\d{1,9});(\d{1,3});(.*))$`)
+
+// ParseStanding reports false for a path that something else has set.
+func ParseStanding(text string) (Standing, bool) {
+	fields := standing.FindStringSubmatch(text)
+	if fields == nil {
+		return Standing{}, false
+	}
+	s := Standing{Mark: Mark{Type: End}, Running: fields[2] == ""}
+	s.Level, _ = strconv.Atoi(fields[1])
+	s.Number, _ = strconv.Atoi(fields[2])
+	s.Status, _ = strconv.Atoi(fields[3])
+	// A plain sh escapes nothing, and tmux has its own escapes, with backslashes.
+	if dir, err := url.PathUnescape(fields[4]); err == nil && !strings.Contains(dir, `\`) {
+		s.Dir = dir
+	}
+	return s, true
+}
+
+// IsShell reports whether a process's name is that of a shell that can take hooks.
+func IsShell(name string) bool {
+	return slices.Contains([]string{"bash", "zsh", "fish", "sh", "dash", "ash", "ksh", "mksh", "busybox"}, strings.TrimPrefix(path.Base(name), "-"))
+}

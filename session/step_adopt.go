@@ -1,0 +1,92 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"unicode"
+
+	"tandem/session/host"
+	"tandem/session/internal/conn"
+	"tandem/session/internal/pane"
+	"tandem/session/internal/tmux"
+	"tandem/session/shell"
+)
+
+// Adopt is the step of opening a pane on a tmux session that exists.
+type Adopt struct {
+	Host, Jump, Name string
+
+	lp      *livePane
+	earlier savedPane
+}
+
+func (s *Adopt) prepare(ctx context.Context, p *Permit) ([]claim, error) {
+	a, text := p.agent, "attach to the tmux session "+s.Name
+	if err := a.checkRoute(s.Host, s.Jump); err != nil {
+		return nil, err
+	}
+	if s.Host == host.Local || strings.ContainsFunc(s.Name, unicode.IsControl) || strings.ContainsAny(s.Name, ":.") || strings.HasPrefix(s.Name, "$") {
+		return nil, Errorf(CodeInvalidArguments, "tmux_session must be the name of a session on an SSH host, without a window or pane")
+	}
+	if i := slices.IndexFunc(p.hub.livePanes(), s.shows); i >= 0 {
+		s.lp = p.hub.livePanes()[i]
+	}
+	if err := errors.Join(p.about(subject{host: s.Host, text: text, acts: s.lp == nil}), a.barred()); err != nil || s.lp != nil {
+		return nil, err
+	}
+	link, err := p.link(ctx, conn.Target{Alias: s.Host, Jump: s.Jump})
+	if err != nil {
+		return nil, err
+	}
+	if names := tmux.Sessions(ctx, link); !slices.Contains(names, s.Name) {
+		return nil, Errorf(CodeUnknownSession, "%s has no tmux session %.80q; its sessions are: %s", s.Host, s.Name, offer(names))
+	}
+	s.earlier = savedPane{Tmux: tmux.Target{Name: s.Name}, Adopted: true}
+	for _, entry := range p.hub.saved.list() {
+		if entry.Detached && entry.Host == s.Host && entry.Tmux.Name == s.Name {
+			s.earlier = savedPane{Tmux: entry.Tmux, Memory: entry.Memory}
+			return nil, nil
+		}
+	}
+	return []claim{{host: s.Host, text: text, insist: "lets the agent read and type in a tmux session that Tandem did not make"}}, nil
+}
+
+func (s *Adopt) shows(lp *livePane) bool {
+	w := lp.wired.Load()
+	return lp.host == s.Host && w != nil && w.target.Name == s.Name
+}
+
+// Adopt opens the pane, or returns the one that has that session already.
+func (p *Permit) Adopt(ctx context.Context, s *Adopt) (_ Pane, err error) {
+	if err := p.take(s); err != nil {
+		return Pane{}, err
+	}
+	lp := s.lp
+	if lp == nil {
+		if err := p.begin(); err != nil {
+			return Pane{}, err
+		}
+		o := opening{host: s.Host, jump: s.Jump, openedBy: p.agent.id.name, adopted: s.earlier.Adopted, earlier: &s.earlier}
+		if lp, _, err = p.hub.addPane(o, s.shows); err != nil {
+			return Pane{}, err
+		}
+	}
+	if err := p.awaitLogin(ctx, lp, false); err != nil {
+		return Pane{}, err
+	}
+	lp.awaitFirstPrompt(ctx)
+	return Pane{p.agent, lp}, lp.failure()
+}
+
+// idlesWithoutHooks reports whether what ran when a session was adopted has since ended, and left
+// its shell at a prompt.
+func (lp *livePane) idlesWithoutHooks(ctx context.Context) bool {
+	w, info := lp.wired.Load(), lp.Info()
+	if w.tmux == nil || info.Shell != "" || info.State != pane.Running || !shell.IsPrompt(lp.Screen.CursorLine()) {
+		return false
+	}
+	foreground, err := tmux.Probe(ctx, w.link, w.target)
+	return err == nil && shell.IsShell(foreground)
+}
