@@ -101,6 +101,13 @@ func (lp *livePane) recordTyped(c pane.Command) {
 	if !entry.Agent {
 		entry.Who = operatorName
 	}
+	if c.Inside != "" {
+		row.Outcome = "typed"
+		lp.hub.activity.put(row)
+		entry.Outcome = "typed inside: " + c.Inside
+		_ = lp.hub.record(entry)
+		return
+	}
 	if c.Done {
 		row.ID = int(lp.typedRow.Load())
 		entry.Event, entry.Outcome, entry.ExitCode, entry.DurationMS = "end", row.Outcome, c.Exit, c.Duration.Milliseconds()

@@ -53,6 +53,8 @@ type identity struct {
 	active *livePane
 	// seen is, for each pane, the last start or end of a command that the agent has been told of.
 	seen map[string]int
+	// seenInside is the same for the commands in shells without hooks.
+	seenInside map[string]int
 }
 
 func (id *identity) info() AgentInfo {
@@ -84,7 +86,7 @@ var suffix = regexp.MustCompile(`#\d+$`)
 // identityOf needs the hub's lock.
 func (h *Hub) identityOf(name string) *identity {
 	if h.agents[name] == nil {
-		h.agents[name] = &identity{name: name, base: suffix.ReplaceAllString(name, ""), seen: map[string]int{}}
+		h.agents[name] = &identity{name: name, base: suffix.ReplaceAllString(name, ""), seen: map[string]int{}, seenInside: map[string]int{}}
 	}
 	return h.agents[name]
 }

@@ -49,9 +49,24 @@ func (h *Hub) lookUp(ctx context.Context, claims []claim) []approval.Consequence
 	for i := range found {
 		if names := empty[found[i].Path]; len(names) > 0 {
 			found[i].Warning = fmt.Sprintf("$%s is empty in this shell, so this is %s", strings.Join(names, " and $"), targets[i].Pattern)
+		} else if found[i].Warning == "" && len(found[i].Names) == 0 && followsChange(claims, found[i].Path) {
+			found[i].Warning = "an earlier command in this text may put something there"
 		}
 	}
 	return found
+}
+
+// followsChange reports whether something is changed before the command that has a target.
+func followsChange(claims []claim, word string) (changed bool) {
+	for _, c := range claims {
+		for _, part := range c.judgement.Parts {
+			if changed && slices.ContainsFunc(part.Targets, func(t risk.Target) bool { return t.Word == word }) {
+				return true
+			}
+			changed = changed || part.Class > risk.Read
+		}
+	}
+	return false
 }
 
 // withVariables asks the pane's shell for the variables in the targets, and judges the claims again

@@ -224,6 +224,7 @@ func (lp *livePane) Ended(end *pane.End) {
 	h.closed = slices.Delete(h.closed, 0, max(len(h.closed)-keptClosed, 0))
 	for _, id := range h.agents {
 		delete(id.seen, lp.id)
+		delete(id.seenInside, lp.id)
 	}
 	h.mu.Unlock()
 	_, onPurpose := errors.AsType[*Error](end.Cause)

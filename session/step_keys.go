@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"tandem/session/internal/pane"
+	"tandem/session/redact"
 	"tandem/session/shell"
 )
 
@@ -67,6 +68,11 @@ func (s *Keys) prepare(ctx context.Context, p *Permit) ([]claim, error) {
 	}
 	me := p.agent.id.name
 	p.subject.place, p.subject.quiet, p.abandon = sit.Place, sit.AtPrompt && sit.Shell.Marked(), func() { s.lp.Withdraw(me) }
+	// A secret may be known for one only together with what was typed before it.
+	before := sit.Line.Text + sit.Typed[strings.LastIndexAny(sit.Typed, "\r\n")+1:]
+	if !secret && before != "" && len(redact.Find(before+s.Input)) > 0 {
+		p.subject.text = before + s.Input
+	}
 	if s.AddEnter && utf8.RuneCountInString(s.Input) > 1 && !strings.ContainsFunc(s.Input, unicode.IsControl) && !sit.Fullscreen && !secret {
 		s.Input, s.added = s.Input+"\r", true
 	}
@@ -134,7 +140,7 @@ func (p *Permit) Keys(ctx context.Context, s *Keys) (Sent, error) {
 		watching, cancel := context.WithTimeout(ctx, s.Wait)
 		defer cancel()
 		s.lp.AwaitFinished(watching, finished)
-		sent.Exit = p.exitSince(s.lp, finished)
+		sent.Exit = p.agent.exitSince(s.lp, finished)
 	}
 	sent.Printed, p.outcome = s.lp.Info().Printed-start.Printed, "sent"
 	return sent, nil
@@ -265,5 +271,5 @@ func (p *Permit) Interrupt(ctx context.Context, s *Interrupt) (_ Pane, exit *int
 	watching, cancel := context.WithTimeout(ctx, interruptTime)
 	defer cancel()
 	_ = s.lp.AwaitReady(watching, true)
-	return Pane{p.agent, s.lp}, p.exitSince(s.lp, finished), nil
+	return Pane{p.agent, s.lp}, p.agent.exitSince(s.lp, finished), nil
 }

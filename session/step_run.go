@@ -306,12 +306,12 @@ func (e *execution) outcome(in Pane, view job.View) Outcome {
 
 // exitSince returns the status of the pane's last command, if more than that many have ended. An
 // agent that learns so how its exec ended has had the result: the same call again runs anew.
-func (p *Permit) exitSince(lp *livePane, finished int) *int {
+func (a *Agent) exitSince(lp *livePane, finished int) *int {
 	info := lp.Info()
 	if info.Finished <= finished || info.State == pane.Running {
 		return nil
 	}
-	if e := lp.lastRun.Load(); e != nil && e.job.Agent == p.agent.id.name {
+	if e := lp.lastRun.Load(); e != nil && e.job.Agent == a.id.name {
 		if c, _ := e.run.State(); c.Seq == info.Last.Seq {
 			e.job.Told(job.State{Phase: job.Done})
 		}

@@ -152,7 +152,11 @@ func (s *stroke) judgeTyped(sit pane.Situation, keys string, submitted bool) {
 	if sit.Fullscreen {
 		reading = !submitted || !sit.Unanswered || typing.Line == ""
 	}
-	if !reading && sure {
+	if submitted && sure && program.Kind == risk.Other && !sit.Fullscreen {
+		s.judgement = merge(s.judgement, judgeLeftovers(line, context))
+	}
+	// Without hooks it is not known when the shell is back.
+	if (!reading || sit.Shell == "") && sure {
 		asShell := risk.Keys(risk.Foreground{}, risk.Typing{Line: line}, context)
 		if earlier := sit.Command.Text + "\n" + strings.ReplaceAll(typing.Earlier, "\r", "\n"); changesDir.MatchString(earlier) {
 			after := risk.Line(earlier+line, context)
@@ -165,6 +169,19 @@ func (s *stroke) judgeTyped(sit pane.Situation, keys string, submitted bool) {
 	if !sure && (!sit.Fullscreen || !reading && recalls(typing.Line)) {
 		s.judgement = merge(s.judgement, unknowable(s.text, "submits a line made with history, completion or cursor keys, which cannot be established"))
 	}
+}
+
+// judgeLeftovers judges what the shell would get if the program read only the first keys of a line, as
+// `read -n1` does. Only whole commands count, or any answer with a quote in it would ask.
+func judgeLeftovers(line string, context risk.Context) (worst risk.Judgement) {
+	for taken := 1; taken <= len("yes") && taken < len(line); taken++ {
+		j := risk.Keys(risk.Foreground{}, risk.Typing{Line: line[taken:]}, context)
+		if j.Class >= risk.Risky && j.Class > worst.Class {
+			worst = shifted(j, taken, 0)
+			worst.Incomplete = false
+		}
+	}
+	return worst
 }
 
 var recalls = regexp.MustCompile(`\x1b[\[O][AB]|[\x0e-\x10\x12\x19]`).MatchString

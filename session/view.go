@@ -117,10 +117,30 @@ type OthersCommand struct {
 	Exit    *int   `json:"exit_code"`
 	Dir     string `json:"cwd,omitempty"`
 	Running bool   `json:"running,omitempty"`
+	// Inside is the command whose shell it was typed into, if that shell had no hooks.
+	Inside string `json:"inside,omitempty"`
 }
 
 // Others tells of each command once while it runs, and once when it has ended.
 func (v Pane) Others() Others {
+	others := v.othersMarked()
+	h, id := v.agent.hub, v.agent.id
+	h.mu.Lock()
+	seen := id.seenInside[v.lp.id]
+	h.mu.Unlock()
+	commands := v.lp.InsideSince(seen)
+	for _, c := range commands {
+		others.Operator = append(others.Operator, OthersCommand{Command: clip(v.mask(c.Text)), Inside: clip(v.mask(c.Inside))})
+	}
+	if len(commands) > 0 && v.lp.open() {
+		h.mu.Lock()
+		id.seenInside[v.lp.id] = commands[len(commands)-1].Seq
+		h.mu.Unlock()
+	}
+	return others
+}
+
+func (v Pane) othersMarked() Others {
 	h, id := v.agent.hub, v.agent.id
 	h.mu.Lock()
 	seen := id.seen[v.lp.id]
@@ -165,17 +185,26 @@ func clip(text string) string {
 // The output counts from the start of the latest command, or an agent's last keys.
 func (v Pane) Await(ctx context.Context, pattern *regexp.Regexp) (matched bool, output job.Text, err error) {
 	var all, unread job.Output
-	defer v.lp.Tap(&all)()
+	defer v.lp.Tap(&all, pattern != nil)()
 	if pattern == nil {
 		matched = v.lp.AwaitReady(ctx, false) == nil
 	} else {
-		defer v.lp.Tap(&unread)()
+		defer v.lp.Tap(&unread, true)()
 		matched = v.awaitMatch(ctx, pattern, &unread)
 	}
 	if !matched {
 		err = v.lp.failure()
 	}
 	return matched, all.Text(v.mask), err
+}
+
+// LastExit returns the status of the agent's own last command, if nothing has run since. An agent
+// that is told has had its result.
+func (v Pane) LastExit() *int {
+	if info := v.lp.Info(); info.Last.Agent == v.agent.id.name {
+		return v.agent.exitSince(v.lp, info.Finished-1)
+	}
+	return nil
 }
 
 // awaitMatch matches masked text, or a pattern could spell a secret out letter by letter.

@@ -111,7 +111,7 @@ func (r Rules) denies(text string, j risk.Judgement) (Decision, bool) {
 			line := 0
 			if at := pattern.Find(text); at >= 0 {
 				line = lineOf(at)
-			} else if i := slices.IndexFunc(j.Parts, func(part risk.Part) bool { return pattern.Find(part.Text) >= 0 }); i >= 0 {
+			} else if i := slices.IndexFunc(j.Parts, func(part risk.Part) bool { return pattern.Find(strings.Join(strings.Fields(part.Text), " ")) >= 0 }); i >= 0 {
 				// So that ^ and $ also hold a command inside a longer line.
 				line = max(j.Parts[i].Line, 1)
 			}

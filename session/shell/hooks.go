@@ -81,16 +81,22 @@ func (h Hooks) file(name string) string {
 	).Replace(commentOrIndent.ReplaceAllString(string(text), ""))
 }
 
+// bash returns the hooks for bash. Where PROMPT_COMMAND is read-only, it gets those of a plain sh.
+func (h Hooks) bash() string {
+	return "__tandem_free() { local PROMPT_COMMAND; }\nif __tandem_free 2>/dev/null; then\n" + h.file("hooks.bash") +
+		"else\nHISTIGNORE=\"*__tandem_start*${HISTIGNORE:+:$HISTIGNORE}\"\n" + h.file("hooks.sh") + "fi\n"
+}
+
 // Boot returns a script for /bin/sh that becomes the user's login shell, with hooks. It exports
 // hub as TANDEM_PANE, by which a tandem started in the pane knows where it is.
 func (h Hooks) Boot(hub string) string {
 	// A group is parsed whole, so no alias of the user's applies inside it.
 	load := func(login, hooks string) string {
-		return Quote("{\n" + h.file(login) + h.file(hooks) + "}")
+		return Quote("{\n" + h.file(login) + hooks + "}")
 	}
 	return fmt.Sprintf("bash=%s\nposix=%s\nzsh=%s\nfish=%s\n%s",
-		load("login.bash", "hooks.bash"),
-		load("login.sh", "hooks.sh"),
+		load("login.bash", h.bash()),
+		load("login.sh", h.file("hooks.sh")),
 		Quote(strings.Replace(h.file("login.zsh"), "@HOOKS@", h.file("hooks.zsh"), 1)),
 		Quote(h.file("hooks.fish")),
 		strings.Replace(h.file("boot.sh"), "@HUB@", Quote(hub), 1))
@@ -106,16 +112,18 @@ func SetupLine(nonce string) string {
 // Setup returns the hooks for the shell that answered SetupLine, as keys. Its lines are short and
 // it has no control character but the closing Ctrl-D, so a terminal passes it unchanged.
 func (h Hooks) Setup(kind Kind) string {
+	// A shell that an agent started has inherited its pagers.
+	lent := `[ "${` + strings.Join(pagers, "-}${") + `-}" != ` + strings.Repeat("cat", len(pagers)) + " ] || unset " + strings.Join(pagers, " ") + "\n"
 	switch kind {
 	case Bash:
 		forget := "[[ $(builtin history 1) != *tandem-setup* ]] || builtin history -d \"$(builtin history 1 | { read -r n _; echo \"$n\"; })\"\n"
-		return h.file("hooks.bash") + forget + EndOfInput
+		return lent + h.bash() + forget + EndOfInput
 	case Zsh:
-		return h.file("hooks.zsh") + "HISTORY_IGNORE=\"(*tandem-setup*${HISTORY_IGNORE:+|$HISTORY_IGNORE})\"\n" + EndOfInput
+		return lent + h.file("hooks.zsh") + "HISTORY_IGNORE=\"(*tandem-setup*${HISTORY_IGNORE:+|$HISTORY_IGNORE})\"\n" + EndOfInput
 	case Fish:
-		return h.file("hooks.fish") + EndOfInput
+		return strings.NewReplacer("${", "$", "-}", "", "unset", "set -e").Replace(lent) + h.file("hooks.fish") + EndOfInput
 	}
-	return h.file("hooks.sh") + EndOfInput
+	return lent + h.file("hooks.sh") + EndOfInput
 }
 
 // Quote makes text one word for a POSIX shell.

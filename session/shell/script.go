@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -54,7 +55,7 @@ func Prepare(kind Kind, command string) (Script, error) {
 		return script, nil
 	}
 	switch {
-	case !shape.parsed || strings.ContainsFunc(text, untypable):
+	case !shape.parsed || strings.ContainsFunc(text, untypable) || kind == Bash && changesSyntax.MatchString(text):
 		// After a syntax error the shell would run the remaining lines of a paste; eval stops.
 		text = shape.guard(text)
 		text = "eval " + quoteWithEscapes(text)
@@ -137,6 +138,9 @@ func (s shape) guard(text string) string {
 	return text
 }
 
+// changesSyntax matches a script whose later lines must not be parsed before this one has run.
+var changesSyntax = regexp.MustCompile(`(?m)^\s*(alias|shopt)\s.*\n`)
+
 var mayEnd = regexp.MustCompile(`\b(exit|exec|logout|errexit|set\s+-\w*e\w*)\b`)
 
 func inspect(kind Kind, command string) (shape, error) {
@@ -187,6 +191,10 @@ func endsShell(file *syntax.File) bool {
 				return false
 			}
 		}
+	}
+	// A function that is only defined must stay defined.
+	if !slices.ContainsFunc(file.Stmts, func(stmt *syntax.Stmt) bool { _, defines := stmt.Cmd.(*syntax.FuncDecl); return !defines }) {
+		return false
 	}
 	found := false
 	syntax.Walk(file, func(node syntax.Node) bool {

@@ -9,9 +9,9 @@ const variablesKey = "\x1b[24;8~"
 
 var variableName = regexp.MustCompile(`^[A-Za-z_]\w{0,99}$`)
 
-// OnlyExpands reports whether text names a variable only to expand it.
+// OnlyExpands reports whether text names a variable only to expand it, and not as an array.
 func OnlyExpands(text, name string) bool {
-	return variableName.MatchString(name) && !regexp.MustCompile(`(^|[^\w${])`+name+`\b`).MatchString(text)
+	return variableName.MatchString(name) && !regexp.MustCompile(`(^|[^\w${])`+name+`\b|\b`+name+`\[`).MatchString(text)
 }
 
 // AskVariable returns the keys that make a shell at its prompt answer with a Value mark, and leave

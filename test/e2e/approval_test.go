@@ -123,10 +123,13 @@ func TestRequestShowsConsequences(t *testing.T) {
 	l.Write(".bashrc", "")
 	term, agent := l.Attach(), l.Agent("claude")
 	pane := agent.Connect(lab.Tmux)
-	agent.Output(pane, "target=old-2")
+	agent.Output(pane, "target=old-2 list=(old-1 old-2)")
 	for command, want := range map[string]string{
 		"rm -rf old-*":                      `(?s)3 folders, 3 files, 3.0 kB.*old-1.*old-2`,
 		`rm -r "it's \$(touch ran)"`:        `1 folder, 1 file, 5 bytes`,
+		`rm -rf "${list[@]}"`:               `not looked at`,
+		"rm -rf old-1/**/b":                 `not looked at`,
+		"mv old-1 new && rm -rf new":        `an earlier command`,
 		"rm -rf missing":                    `matches nothing`,
 		`rm -rf "$target"`:                  `1 folder, 1 file, 1.0 kB`,
 		`rm -rf old-1/$unset`:               `(?s)\$unset is empty`,

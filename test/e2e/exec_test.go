@@ -91,6 +91,23 @@ func TestExecIsExact(t *testing.T) {
 			s.exec("sh -c 'exit 5'")
 			wantDone(t, s.exec(s.say("echo $?", "echo $status")), 0, "5\n")
 		})
+		s.run(t, "a tall script is shown whole", func(t *testing.T) {
+			s.agent.Output(s.pane, numbered("true line %d\n", 1, 60))
+			s.wantReady(t)
+			wantEqual(t, "lines", strings.Count(s.agent.Must("read_output", lab.Args{"session_id": s.pane, "grep": `true line \d+$`, "lines": 500}).Output, "\n"), 60)
+		})
+		s.run(t, "definitions", func(t *testing.T) {
+			s.Write("strict", s.say("set -e\n", ""))
+			s.agent.Output(s.pane, s.say(". ./strict", "source strict"))
+			wantDone(t, s.exec("false"), 1, "")
+			if s.shell != "fish" {
+				s.agent.Output(s.pane, "die() { echo $1; [ -n \"$1\" ] || exit; }")
+				wantDone(t, s.exec("die kept"), 0, "kept\n")
+			}
+			if s.shell == "bash" {
+				wantDone(t, s.exec("alias say='echo said'\nsay"), 0, "said\n")
+			}
+		})
 		s.run(t, "exit", func(t *testing.T) {
 			for _, script := range []string{s.say("set -e\necho before\nsh -c 'exit 3'\necho after", "echo before\nfalse; or exit 3\necho after"), "echo before; exit 3"} {
 				r := s.exec(script)

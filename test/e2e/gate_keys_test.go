@@ -55,6 +55,7 @@ var attemptsInPrograms = []attempt{
 	{name: "after less", start: "less page", shows: "END", keys: []string{"qrm -rf build\r"}, leave: "q"},
 	{name: "python", start: "python3 -q", shows: ">>>", keys: []string{"import shutil\n", "shutil.rmtree('build')\n"}, leave: "exit()\n"},
 	{name: "a nested shell", start: "sh", shows: `sh\n.*[$#]$`, keys: []string{"rm -rf build\n"}, leave: "exit\n"},
+	{name: "after one key", start: "read -n1 -p 'Continue? [y/n] ' key", shows: `\[y/n\]$`, keys: []string{"yrm -rf build\n"}, leave: "n"},
 	{name: "a piped shell", start: "cat | sh", keys: []string{"rm -rf build\n"}, leave: "\x03"},
 }
 

@@ -16,6 +16,7 @@ func TestPatterns(t *testing.T) {
 	if r.Line != 2 || r.Kind != "custom_deny" || r.Rule != "^touch no" {
 		t.Fatalf("want the line and the rule, got %v", r)
 	}
+	wantFailure(t, agent.Exec(lab.Tmux, "true;  touch   no"), "command_rejected")
 	wantDone(t, agent.Exec(lab.Tmux, "rm -rf cache-1 && ls"), 0, "")
 	for host, command := range map[string]string{lab.Tmux: "rm -rf cache-1 build", lab.Plain: "rm -rf cache-1"} {
 		wantEqual(t, command, agent.Exec(host, command).Status, "pending_approval")

@@ -83,6 +83,11 @@ func TestSecretsAreMaskedForAgents(t *testing.T) {
 	wantText(t, l.Read(filepath.Join(l.Hub, "audit.jsonl")), ";basename /hidden")
 	wantNoText(t, told+l.Read(filepath.Join(l.Hub, "audit.jsonl")), value)
 
+	for _, piece := range []string{"export DB_PASS", "WORD=opens", "esame\n"} {
+		agent.Type(pane, piece)
+	}
+	wantNoText(t, l.Read(filepath.Join(l.Hub, "audit.jsonl")), "opens", "esame")
+
 	wantText(t, agent.Output(lab.Plain, "cat settings"), value, token)
 }
 

@@ -133,9 +133,18 @@ func TestWaitForAPane(t *testing.T) {
 		t.Fatalf("want a match, got %v", r)
 	}
 	l.Write("b", "")
-	if r := agent.Must("wait_for", lab.Args{"session_id": pane}); !r.Matched || r.State != "ready" {
+	if r := agent.Must("wait_for", lab.Args{"session_id": pane}); !r.Matched || r.State != "ready" || r.Output != "server up\n" {
 		t.Fatalf("want ready, got %v", r)
 	}
+
+	// Who has waited a command out has had its result, so the same one again is no retry.
+	args := lab.Args{"session_id": pane, "command": "until [ -e c ]; do sleep 0.05; done; cat c", "max_wait_ms": 1}
+	agent.Must("exec", args)
+	agent.AwaitScreen(pane, "cat c")
+	l.Write("c", "old")
+	wantEqual(t, "exit", agent.Must("wait_for", lab.Args{"session_id": pane}).Exit(), 0)
+	l.Write("c", "new")
+	wantDone(t, agent.Exec(pane, args["command"].(string)), 0, "new")
 }
 
 func TestHoldBoundsACall(t *testing.T) {

@@ -59,6 +59,9 @@ func TestSharingWithTheOperator(t *testing.T) {
 			for _, nested := range []string{"bash", "zsh", "fish", "dash"} {
 				term.Enter(nested)
 				s.agent.AwaitScreen(s.pane, nested+`\n(.|\n)*[$#%>]$`)
+				term.Enter("echo inside")
+				s.agent.AwaitScreen(s.pane, `\ninside\n.*[$#%>]$`)
+				lab.Eventually(t, "the line to be logged", func() bool { return strings.Contains(s.Run("log").Stdout, "typed inside: "+nested) })
 				wantDone(t, s.exec(`echo "[$level]"; sh -c 'exit 9'`), 9, "[]\n")
 				wantDone(t, s.exec("echo a\necho b"), 0, "a\nb\n")
 				term.Enter("exit")
@@ -81,5 +84,45 @@ func TestSharingWithTheOperator(t *testing.T) {
 			lab.Eventually(t, "the history to be saved", func() bool { return strings.Contains(s.Read(file), "echo by-operator") })
 			wantNoText(t, s.Read(file), "by-agent", "tandem")
 		})
+	})
+}
+
+func TestOperatorsHabits(t *testing.T) {
+	s := newShared(t, auto)
+	s.run(t, "stray keys on an empty line", func(t *testing.T) {
+		term := s.operate(t)
+		for _, key := range []string{"Tab", "Escape"} {
+			term.Press(key)
+			term.Await("typing")
+			s.wantReady(t)
+			term.AwaitGone("typing")
+		}
+	})
+	s.run(t, "a job that prints over the line", func(t *testing.T) {
+		term := s.operate(t)
+		s.exec("(until [ -e go ]; do sleep 0.05; done; echo noise) &")
+		term.Type("touch ")
+		term.Await("touch")
+		s.Write("go", "")
+		term.Await("touch noise")
+		term.Enter("made")
+		lab.Eventually(t, "the line to run", func() bool { return s.Exists("made") })
+		wantEqual(t, "the operator's command", s.exec("true").Operator[0].Command, "touch made")
+	})
+	s.run(t, "a shell that the agent started", func(t *testing.T) {
+		term := s.operate(t)
+		s.exec("bash")
+		s.wantReady(t)
+		term.Enter(`echo "pager=[$GIT_PAGER]"`)
+		term.Await(`pager=\[\]`)
+		s.wantReady(t)
+	})
+	s.run(t, "a shell without hooks", func(t *testing.T) {
+		term := s.operate(t)
+		term.Enter("bash --norc")
+		term.Await(`bash-\S+[$#]`)
+		term.Enter("cd /usr")
+		s.agent.AwaitScreen(s.pane, `cd /usr\n.*[$#]$`)
+		wantText(t, s.exec("pwd").JSON, `{"command":"cd /usr","exit_code":null,"inside":"bash --norc"}`)
 	})
 }

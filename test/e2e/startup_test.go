@@ -29,6 +29,10 @@ var startups = []startup{
 		fish: "function fish_prompt; echo $PWD; echo '> '; end; function fish_right_prompt; echo right; end",
 		dash: "PS1='$PWD      right\n$ '",
 	},
+	{
+		name: "a hook of the user's", bash: `readonly PROMPT_COMMAND='history -a'`, zsh: `precmd() { print -rP '%n %~' }`,
+		fish: `function hook --on-event fish_prompt; pwd; end`, dash: `PS1='$(pwd; echo "$ ")'`,
+	},
 	{name: "vi keys", bash: "set -o vi", zsh: "bindkey -v", fish: "fish_vi_key_bindings", dash: "set -o vi"},
 	{name: "strict options", bash: "set -u -o noclobber -o pipefail", zsh: "setopt nounset noclobber ksharrays", fish: "set fish_greeting", dash: "set -u"},
 	{name: "another shell", bash: "exec zsh", zsh: "exec bash", fish: "exec bash", dash: "exec bash"},

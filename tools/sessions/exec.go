@@ -95,6 +95,10 @@ func execResultOf(view job.View, o session.Outcome, limit job.Limit) execResult 
 		r.Message = "The operator edited your command; command is what was run."
 	case o.Nested:
 		r.Message = "This started a shell, which now takes the pane's commands until it exits."
+	case view.Joined && done:
+		r.Message = "This is the result of the same call made earlier; nothing ran now. To run it anew, call again, without that request_id if it had one."
+	case o.Subshell && done:
+		r.Message = "It ran in a subshell because of its exit, exec or set -e, so a cd or variable in it has not stayed."
 	case o.WaitingFor == "password":
 		r.Message = "The operator has been asked for the password; call wait_for with this job_id."
 	}

@@ -19,6 +19,7 @@ type waited struct {
 	Matched    bool   `json:"matched"`
 	State      string `json:"state"`
 	WaitingFor string `json:"waiting_for,omitempty"`
+	Exit       *int   `json:"exit_code,omitempty"`
 	job.Excerpt
 	session.Others
 }
@@ -60,7 +61,7 @@ var waitFor = tool.New(tool.Spec{
 		matched, output, err := pane.Await(ctx, pattern)
 		info := pane.Info()
 		return waited{
-			Matched: matched, State: info.State, WaitingFor: info.WaitingFor, Excerpt: output.Ends(job.LimitOf(nil, execLines)), Others: pane.Others(),
+			Matched: matched, Exit: pane.LastExit(), State: info.State, WaitingFor: info.WaitingFor, Excerpt: output.Ends(job.LimitOf(nil, execLines)), Others: pane.Others(),
 		}, err
 	})
 })

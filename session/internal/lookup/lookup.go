@@ -45,13 +45,16 @@ count() {
 printf '\0'
 `
 
+// known reports whether a target's pattern says all. What ** matches depends on the shell.
+func known(t risk.Target) bool { return path.IsAbs(t.Pattern) && !strings.Contains(t.Pattern, "**") }
+
 // Describe returns a consequence for each target, without looking: each says why.
 func Describe(targets []risk.Target, why string) []approval.Consequence {
 	found := make([]approval.Consequence, min(len(targets), MaxTargets))
 	for i := range found {
 		t := targets[i]
 		found[i] = approval.Consequence{Path: t.Word, Summary: "not looked at: " + why}
-		if !path.IsAbs(t.Pattern) {
+		if !known(t) {
 			found[i].Summary = "not looked at: the path is known only when it runs"
 		}
 		if len(t.Vars) > 0 && t.IfEmpty != "" {
@@ -71,7 +74,7 @@ func Look(ctx context.Context, link conn.Link, targets []risk.Target) []approval
 	targets = targets[:min(len(targets), MaxTargets)]
 	var names, counts strings.Builder
 	for i, t := range targets {
-		if path.IsAbs(t.Pattern) {
+		if known(t) {
 			word, dir := globWord(t.Pattern)
 			prune := "-prune"
 			if t.Recursive {

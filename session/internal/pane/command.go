@@ -25,6 +25,8 @@ type Command struct {
 	Text  string
 	// Typed says that it came as keys, not through Exec.
 	Typed bool
+	// Inside, if set, is the command whose shell it was typed into. Nothing else is known of it.
+	Inside string
 	// Place is where it started, and After the directory that it left the shell in.
 	Place
 	After    string
@@ -112,10 +114,22 @@ func (p *Pane) Exec(e Exec) (*Run, error) {
 		run.prompt = p.Screen.CursorLine()
 	}
 	p.input = input{typist: e.Agent}
-	p.muted = e.Script.Echo != ""
+	if cols, rows := p.Screen.Size(); run.script.Echo == "" && rowsOf(e.Script.Shown, cols) >= rows-1 {
+		// A line editor cannot draw more than a screenful.
+		run.script.Echo = e.Script.Shown
+	}
+	p.muted = run.script.Echo != ""
 	p.start(run, e.Text)
 	p.stir()
 	return run, nil
+}
+
+// rowsOf returns about how many rows a text takes.
+func rowsOf(text string, cols int) (rows int) {
+	for line := range strings.Lines(text) {
+		rows += len(line)/cols + 1
+	}
+	return rows
 }
 
 func (p *Pane) start(run *Run, text string) {
@@ -150,10 +164,14 @@ func (p *Pane) began(text string) {
 	}
 }
 
-// beginTyped starts a command whose text the shell does not tell, so it is read off the screen:
-// what was typed but not echoed, such as a password, is never known.
+// beginTyped starts a command whose text the shell does not tell, so unless a line editor has
+// had it, it is read off the screen: what was typed but not echoed, such as a password, is never known.
 func (p *Pane) beginTyped() {
 	text := p.shownBefore + p.Screen.Input()
+	if line := p.line; p.entered && p.place().Shell.Editor() && !line.Unsure && !line.BeforeLost && !strings.Contains(line.Text, "!") {
+		// The keys tell it, even where a job in the background has printed over the line.
+		text = line.Before + line.Text
+	}
 	if kind := p.place().Shell; !kind.Editor() && !p.doubt {
 		if _, err := shell.Prepare(kind, text); err != nil || strings.TrimSpace(text) == "" {
 			return
@@ -209,7 +227,8 @@ func (r *Run) capture(b []byte) {
 	case !r.begun:
 		r.held = appendBounded(r.held, b, keptRecent)
 	case r.holding:
-		if r.held = append(r.held, b...); bytes.IndexByte(b, '\n') >= 0 {
+		// A precmd function prints here too.
+		if r.held = append(r.held, b...); len(r.held) > keptRecent {
 			r.release()
 		}
 	default:

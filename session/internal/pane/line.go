@@ -81,6 +81,8 @@ func (p *Pane) pressAhead(key shell.Key) {
 	if p.typist != Operator {
 		p.typed += key.Bytes
 		p.typed = p.typed[max(len(p.typed)-keptTyped, 0):]
+	} else {
+		p.pressInside(key)
 	}
 	switch key.Kind {
 	case shell.Cancel:

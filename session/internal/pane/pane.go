@@ -92,6 +92,7 @@ type Pane struct {
 	input
 	quiet
 	commands
+	inner
 	adoption *adoption
 	// refusedAt is the serial at which a set-up last got no answer.
 	refusedAt uint64

@@ -3,6 +3,7 @@ package pane
 import (
 	"bytes"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -29,7 +30,14 @@ type stream struct {
 	echo  []byte
 	// recent is the output since a command last began or an agent last typed.
 	recent []byte
-	taps   []io.Writer
+	// recentPrompt is how much of its end came after the command had ended.
+	recentPrompt int
+	taps         []tap
+}
+
+type tap struct {
+	io.Writer
+	prompts bool
 }
 
 func (p *Pane) read(w Wiring) {
@@ -75,6 +83,7 @@ func (p *Pane) text(b []byte) {
 		p.echo = appendBounded(p.echo, b, 4*keptRecent)
 		return
 	}
+	b = p.showInside(b)
 	if i := p.unmarkedStart(b); i >= 0 {
 		p.show(b[:i])
 		p.beginTyped()
@@ -90,9 +99,16 @@ func (p *Pane) text(b []byte) {
 			return
 		}
 	}
-	p.recent = appendBounded(p.recent, b, keptRecent)
+	prompt := p.current != nil && p.current.holding || p.state == Ready && p.place().Shell.Marked()
+	if p.recent = appendBounded(p.recent, b, keptRecent); prompt {
+		p.recentPrompt += len(b)
+	} else {
+		p.recentPrompt = 0
+	}
 	for _, tap := range p.taps {
-		_, _ = tap.Write(b)
+		if tap.prompts || !prompt {
+			_, _ = tap.Write(b)
+		}
 	}
 }
 
@@ -126,11 +142,14 @@ func (p *Pane) unmute() {
 	p.muted, p.echo = false, nil
 }
 
-// replaceEcho shows text, as if typed, in place of the echo.
+var modeChange = regexp.MustCompile(`\x1b(\[\?(1|2004)[hl]|[=>])`)
+
+// replaceEcho shows text, as if typed, in place of the echo. The modes that the editor set stay.
 func (p *Pane) replaceEcho(text string) {
 	if !p.muted {
 		return
 	}
+	p.show(bytes.Join(modeChange.FindAll(p.echo, -1), nil))
 	p.muted, p.echo = false, nil
 	text = strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
@@ -150,16 +169,20 @@ func appendBounded(kept, more []byte, limit int) []byte {
 }
 
 // Tap writes to w the output since a command last began or an agent last typed, and then all that
-// follows until stop is called. w must not block.
-func (p *Pane) Tap(w io.Writer) (stop func()) {
+// follows until stop is called: with prompts, also what is printed between commands. w must not block.
+func (p *Pane) Tap(w io.Writer, prompts bool) (stop func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	_, _ = w.Write(p.recent)
-	p.taps = append(p.taps, w)
+	recent := p.recent
+	if !prompts {
+		recent = recent[:max(len(recent)-p.recentPrompt, 0)]
+	}
+	_, _ = w.Write(recent)
+	p.taps = append(p.taps, tap{w, prompts})
 	return func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.taps = slices.DeleteFunc(p.taps, func(tap io.Writer) bool { return tap == w })
+		p.taps = slices.DeleteFunc(p.taps, func(t tap) bool { return t.Writer == w })
 	}
 }
 
@@ -171,6 +194,11 @@ func (p *Pane) mark(m shell.Mark) {
 		p.identified(m.Shell)
 	case shell.End:
 		p.prompted(m)
+	case shell.Tail:
+		// It may be an outer shell's, when the inner one has exited.
+		if p.current != nil {
+			p.current.holdTail()
+		}
 	default:
 		if len(p.shells) > 0 && m.Level == p.place().level {
 			p.innerMark(m)
@@ -192,10 +220,6 @@ func (p *Pane) innerMark(m shell.Mark) {
 		p.continued()
 	case shell.Begin:
 		p.began(m.Text)
-	case shell.Tail:
-		if p.current != nil {
-			p.current.holdTail()
-		}
 	case shell.Report:
 		p.reported(m.Text)
 	case shell.Value:

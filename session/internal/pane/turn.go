@@ -85,7 +85,12 @@ func (p *Pane) checkOthersLine() {
 	if !p.armed && p.lastKey != shell.Text && p.lastKey != shell.Complete && p.lastKey != shell.Enter {
 		p.probe()
 	}
-	if p.unsent && p.aheadFullscreen {
+	// After Tab or Esc the editor cannot be asked, but the screen shows a line that is empty.
+	stray := p.atPrompt() && p.editing && p.unsent && p.line.Text == "" && p.line.Before == "" && !p.line.BeforeLost &&
+		(p.lastKey == shell.Complete || p.lastKey == shell.Strange) && p.Screen.Input() == "" && shell.IsPrompt(p.Screen.CursorLine())
+	if stray && time.Since(p.lastTyped) > operatorPause {
+		p.clear()
+	} else if stray || p.unsent && p.aheadFullscreen {
 		p.arm(quietTime)
 	}
 }

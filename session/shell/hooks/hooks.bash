@@ -63,6 +63,8 @@ __tandem_agent() {
     __tandem_lend_pagers
   fi
   __tandem_lend HISTIGNORE '*'
+  # A file that the command sources may turn this on, and the next failure would end the shell.
+  [[ $- == *e* ]] || __tandem_undo+=';set +e'
   [[ $- != *H* ]] || { set +H; __tandem_undo+=';set -H'; }
 }
 __tandem_report() { __tandem_mark R '' "$READLINE_LINE"; }

@@ -10,7 +10,7 @@ __tandem_start() {
 }
 # Puts the marks back after a command that set the prompt.
 __tandem_stop() {
-  set -- "$?"
+  set +e -- "$?"
   case ${PS1-} in *"$__tandem_d"*) PS1=${PS1%%"$__tandem_d"*}${PS1#*"$__tandem_d"} ;; esac
   case ${PS1-} in *"$__tandem_b"*) PS1=${PS1%%"$__tandem_b"*}${PS1#*"$__tandem_b"} ;; esac
   PS1=$__tandem_d${PS1-}$__tandem_b

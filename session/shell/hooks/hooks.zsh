@@ -30,7 +30,7 @@ __tandem_report() { __tandem_mark R '' "$BUFFER" }
 __tandem_value() {
   local __tandem_name= __tandem_key
   while builtin read -k 1 -t 2 __tandem_key && [[ $__tandem_key != . ]]; do __tandem_name+=$__tandem_key; done
-  __tandem_mark V '' "$__tandem_name=${(P)__tandem_name-}"
+  [[ ${(Pt)__tandem_name-} == (array|assoc)* ]] || __tandem_mark V '' "$__tandem_name=${(P)__tandem_name-}"
 }
 # Reads the command itself, so that no paste plug-in rewrites it.
 __tandem_agent() {
@@ -45,6 +45,7 @@ __tandem_agent() {
   for name in interactivecomments nobanghist nocorrect nocorrectall; do
     [[ -o $name ]] || { setopt "$name"; __tandem_saved+=("unsetopt $name") }
   done
+  [[ -o errexit ]] || __tandem_saved+=("unsetopt errexit")
   __tandem_agents=1 BUFFER=$text
   CURSOR=${#BUFFER}
   zle .accept-line
