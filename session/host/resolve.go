@@ -1,25 +1,24 @@
 package host
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"errors"
+	"crypto/sha1"
 	"fmt"
 	"net"
 	"os"
-	"os/exec"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 )
 
 const (
-	// resolveTime bounds ssh -G, which runs the config's `Match exec` commands.
-	resolveTime = 10 * time.Second
 	// The times that hold where the config is silent. OpenSSH itself would wait for ever.
 	defaultConnectTime = 15 * time.Second
 	defaultAliveTime   = 15 * time.Second
+	defaultAliveCount  = 3
 )
 
 // Host is how to reach one host, with every token and ~ expanded.
@@ -29,10 +28,18 @@ type Host struct {
 	// ProxyJump is a comma list of hops.
 	ProxyJump, ProxyCommand string
 
-	IdentityFiles  []string
-	IdentitiesOnly bool
-	// Agent is the agent's socket, or empty for none.
-	Agent string
+	// Network is tcp, tcp4 or tcp6, and Bind the local address if one is set.
+	Network, Bind string
+	// ControlPath is where a ControlMaster may listen.
+	ControlPath string
+	// The algorithms that the config allows.
+	Ciphers, MACs, KeyExchanges, HostKeyAlgorithms []string
+
+	IdentityFiles, CertificateFiles []string
+	IdentitiesOnly                  bool
+	// Agent is the socket of the agent that logs in, and ForwardAgent that of the one that the host may
+	// use. Each is empty for none.
+	Agent, ForwardAgent string
 	// Methods are the ways to log in that may be tried, in order.
 	Methods []string
 
@@ -41,6 +48,8 @@ type Host struct {
 	// KnownHosts are the user's files, the first of which takes new keys.
 	KnownHosts, GlobalKnownHosts []string
 	HashKnownHosts               bool
+	// RevokedKeys is a file of keys, or a key revocation list.
+	RevokedKeys string
 	// StrictHostKeyChecking is true, ask, accept-new or false.
 	StrictHostKeyChecking string
 
@@ -53,30 +62,29 @@ type Host struct {
 // Address is the host and port to dial.
 func (h Host) Address() string { return net.JoinHostPort(h.HostName, strconv.Itoa(h.Port)) }
 
-// Resolve asks ssh how it would reach a destination: an alias, or an ssh:// address.
+// Resolve asks ssh how it would reach a destination: an alias, or an address.
 func (c *Catalog) Resolve(ctx context.Context, destination string) (Host, error) {
 	if destination == Local {
 		return Host{Alias: Local, HostName: "localhost", User: c.user}, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, resolveTime)
-	defer cancel()
-	args := []string{"-G", "-T"}
-	if file := c.sshConfig(); file != "" {
-		args = append(args, "-F", file)
+	s, _ := c.current()
+	address := Address{Host: destination}
+	if !s.listed[destination] {
+		var err error
+		if address, err = ParseAddress(destination); err != nil {
+			return Host{}, err
+		}
 	}
-	cmd := exec.CommandContext(ctx, "ssh", append(args, "--", destination)...)
-	var stderr bytes.Buffer
-	cmd.Env, cmd.Stderr, cmd.WaitDelay = c.env(), &stderr, time.Second
-	out, err := cmd.Output()
-	switch {
-	case errors.Is(err, exec.ErrNotFound):
-		return Host{}, errors.New("ssh is not installed, and Tandem needs it to read the ssh config; install the OpenSSH client (openssh-client on Debian and Ubuntu)")
-	case ctx.Err() != nil:
-		return Host{}, fmt.Errorf("ssh -G did not finish within %s; look for a slow `Match exec` in the ssh config", resolveTime)
-	case err != nil:
-		return Host{}, fmt.Errorf("ssh rejects its config: %s", cmp.Or(strings.Join(strings.Fields(stderr.String()), " "), err.Error()))
+	// For ssh the first value wins.
+	args := address.options()
+	if i := indexOf(s.stored, address.Host); i >= 0 {
+		args = append(args, s.stored[i].options()...)
 	}
-	return c.hostOf(destination, parseSettings(string(out))), nil
+	found, err := c.evaluate(ctx, s, append(args, "--", address.Host))
+	if err != nil {
+		return Host{}, err
+	}
+	return c.hostOf(destination, found), nil
 }
 
 // settings is what ssh -G prints. A key may have several lines.
@@ -96,6 +104,8 @@ func (s settings) text(key string) string { return cmp.Or(s[key]...) }
 
 func (s settings) on(key string) bool { return s.text(key) != "no" && s.text(key) != "false" }
 
+func (s settings) list(key string) []string { return strings.Split(s.text(key), ",") }
+
 func (s settings) number(key string) int {
 	n, _ := strconv.Atoi(s.text(key))
 	return n
@@ -105,36 +115,46 @@ func (s settings) seconds(key string) time.Duration {
 	return time.Duration(s.number(key)) * time.Second
 }
 
+var networks = map[string]string{"inet": "tcp4", "inet6": "tcp6"}
+
 func (c *Catalog) hostOf(alias string, s settings) Host {
+	env := c.env()
 	h := Host{
 		Alias: alias, HostName: s.text("hostname"), User: s.text("user"), Port: s.number("port"), ProxyJump: s.text("proxyjump"),
-		IdentitiesOnly: s.on("identitiesonly"), Methods: s.methods(), Env: s["setenv"],
-		KnownHosts: splitPaths(s.text("userknownhostsfile")), GlobalKnownHosts: splitPaths(s.text("globalknownhostsfile")),
+		Network: cmp.Or(networks[s.text("addressfamily")], "tcp"), Bind: s.text("bindaddress"), ControlPath: s.text("controlpath"),
+		Ciphers: s.list("ciphers"), MACs: s.list("macs"), KeyExchanges: s.list("kexalgorithms"), HostKeyAlgorithms: s.list("hostkeyalgorithms"),
+		IdentitiesOnly: s.on("identitiesonly"), Methods: s.methods(), Env: append(s.sent(env), s["setenv"]...),
 		HashKnownHosts: s.on("hashknownhosts"), StrictHostKeyChecking: s.text("stricthostkeychecking"),
 		ConnectTimeout: cmp.Or(s.seconds("connecttimeout"), defaultConnectTime),
-		AliveInterval:  cmp.Or(s.seconds("serveraliveinterval"), defaultAliveTime), AliveCount: max(s.number("serveralivecountmax"), 1),
+		AliveInterval:  cmp.Or(s.seconds("serveraliveinterval"), defaultAliveTime),
+		AliveCount:     cmp.Or(s.number("serveralivecountmax"), defaultAliveCount),
 	}
 	h.KeyName = strings.ToLower(h.Address())
 	if name := s.text("hostkeyalias"); name != "" {
 		h.KeyName = net.JoinHostPort(name, "22")
 	}
+	machine, _ := os.Hostname()
+	short, _, _ := strings.Cut(machine, ".")
+	port, name := strconv.Itoa(h.Port), cmp.Or(s.text("host"), alias)
 	tokens := strings.NewReplacer(
-		"%%", "%", "%h", h.HostName, "%p", strconv.Itoa(h.Port), "%r", h.User, "%n", cmp.Or(s.text("host"), alias),
-		"%d", c.home, "%u", c.user, "%i", strconv.Itoa(os.Getuid()), "%k", cmp.Or(s.text("hostkeyalias"), alias))
-	env := c.env()
+		"%%", "%", "%h", h.HostName, "%p", port, "%r", h.User, "%n", name, "%l", machine, "%L", short, "%j", h.ProxyJump,
+		"%d", c.home, "%u", c.user, "%i", strconv.Itoa(os.Getuid()), "%k", cmp.Or(s.text("hostkeyalias"), name),
+		"%C", fmt.Sprintf("%x", sha1.Sum([]byte(machine+h.HostName+port+h.User))))
 	path := func(text string) string {
 		if rest, ok := strings.CutPrefix(text, "~/"); ok {
 			text = "%d/" + rest
 		}
 		return os.Expand(tokens.Replace(text), func(name string) string { return Getenv(env, name) })
 	}
-	h.ProxyCommand = tokens.Replace(s.text("proxycommand"))
-	for _, file := range s["identityfile"] {
-		h.IdentityFiles = append(h.IdentityFiles, path(file))
+	paths := func(texts []string) (expanded []string) {
+		for _, text := range texts {
+			expanded = append(expanded, path(text))
+		}
+		return expanded
 	}
-	for i, file := range h.KnownHosts {
-		h.KnownHosts[i] = path(file)
-	}
+	h.ProxyCommand, h.RevokedKeys = tokens.Replace(s.text("proxycommand")), path(s.text("revokedhostkeys"))
+	h.IdentityFiles, h.CertificateFiles = paths(s["identityfile"]), paths(s["certificatefile"])
+	h.KnownHosts, h.GlobalKnownHosts = paths(splitPaths(s.text("userknownhostsfile"))), paths(splitPaths(s.text("globalknownhostsfile")))
 	switch agent := s.text("identityagent"); agent {
 	case "none":
 	case "", "SSH_AUTH_SOCK":
@@ -142,7 +162,25 @@ func (c *Catalog) hostOf(alias string, s settings) Host {
 	default:
 		h.Agent = path(agent)
 	}
+	switch agent := s.text("forwardagent"); agent {
+	case "", "no":
+	case "yes":
+		h.ForwardAgent = h.Agent
+	default:
+		h.ForwardAgent = path(agent)
+	}
 	return h
+}
+
+// sent returns the entries of an environment that SendEnv names.
+func (s settings) sent(env []string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return !slices.ContainsFunc(s["sendenv"], func(pattern string) bool {
+			matches, _ := filepath.Match(pattern, name)
+			return matches
+		})
+	})
 }
 
 func (s settings) methods() []string {

@@ -6,7 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"unicode"
 )
 
@@ -15,18 +17,49 @@ const maxDepth = 16
 
 const required, optional = true, false
 
-// scan is the aliases in an ssh config. ssh can resolve a name, but cannot list them.
+const byteOrderMark = "\ufeff"
+
+// scan is the aliases in an ssh config and the store. ssh can resolve a name, but cannot list them.
 type scan struct {
-	home    string
-	aliases []string
-	listed  map[string]bool
-	err     error
+	// from is the file that stands in for OpenSSH's own, if any.
+	from, home string
+	aliases    []string
+	listed     map[string]bool
+	// patterns are the names that the config has settings for, and does not list.
+	patterns []string
+	stored   []Entry
+	// roots are the files that no other includes.
+	roots []string
+	files []*source
+
+	unreadable, storeErr error
+	// rejected is what ssh has said against these files.
+	rejected atomic.Pointer[error]
 	// stamps has each file that was read and each folder that was searched; nil for a missing one.
 	stamps map[string]os.FileInfo
 }
 
-func newScan(home string) *scan {
-	return &scan{home: home, listed: map[string]bool{}, stamps: map[string]os.FileInfo{}}
+// source is one file of the config.
+type source struct {
+	path  string
+	mode  fs.FileMode
+	lines []string
+	// includes has the files that each Include line names.
+	includes map[int][]string
+}
+
+func newScan(from, home string) *scan {
+	s := &scan{from: from, home: home, listed: map[string]bool{}, stamps: map[string]os.FileInfo{}}
+	own := filepath.Join(home, ".ssh")
+	if from != "" {
+		s.roots = []string{from}
+		s.file(from, own, required, 0)
+	} else {
+		s.roots = []string{filepath.Join(own, "config"), systemConfig}
+		s.file(s.roots[0], own, optional, 0)
+		s.file(systemConfig, filepath.Dir(systemConfig), optional, 0)
+	}
+	return s
 }
 
 func (s *scan) fresh() bool {
@@ -47,39 +80,57 @@ func (s *scan) file(path, base string, must bool, depth int) {
 	s.stamps[path], _ = os.Stat(path)
 	data, err := os.ReadFile(path)
 	if err != nil && (must || errors.Is(err, fs.ErrPermission)) {
-		s.err = fmt.Errorf("read the ssh config: %w; mend the file, or ssh_config in config.toml", err)
+		s.unreadable = fmt.Errorf("read the ssh config: %w; mend the file, or ssh_config in config.toml", err)
 	}
-	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
+	if err != nil || s.stamps[path] == nil {
+		return
+	}
+	f := &source{
+		path: path, mode: s.stamps[path].Mode().Perm(), includes: map[int][]string{},
+		lines: strings.Split(strings.TrimPrefix(string(data), byteOrderMark), "\n"),
+	}
+	s.files = append(s.files, f)
+	for n, line := range f.lines {
 		keyword, args := splitLine(line)
-		for _, arg := range args {
-			switch keyword {
-			case "host":
+		for i, arg := range args {
+			switch {
+			case keyword == "host" && strings.ContainsAny(arg, "*?"):
+				s.patterns = append(s.patterns, arg)
+			case keyword == "host":
 				s.add(arg)
-			case "include":
-				s.include(arg, base, depth)
+			case keyword == "match" && i > 0 && slices.Contains([]string{"host", "originalhost"}, strings.ToLower(args[i-1])):
+				s.patterns = append(s.patterns, strings.Split(arg, ",")...)
+			case keyword == "include":
+				f.includes[n] = append(f.includes[n], s.include(arg, base, depth)...)
 			}
 		}
 	}
 }
 
-func (s *scan) include(pattern, base string, depth int) {
+// include reads the files that a pattern names, and returns them.
+func (s *scan) include(pattern, base string, depth int) []string {
 	if rest, ok := strings.CutPrefix(pattern, "~/"); ok {
 		pattern = filepath.Join(s.home, rest)
 	} else if !filepath.IsAbs(pattern) {
 		pattern = filepath.Join(base, pattern)
 	}
 	dir := filepath.Dir(pattern)
-	for strings.ContainsAny(dir, "*?[") {
-		dir = filepath.Dir(dir)
+	for ; strings.ContainsAny(dir, "*?["); dir = filepath.Dir(dir) {
+		matches, _ := filepath.Glob(dir)
+		for _, match := range matches {
+			if info, err := os.Stat(match); err == nil && info.IsDir() {
+				s.stamps[match] = info
+			}
+		}
 	}
 	s.stamps[dir], _ = os.Stat(dir)
 	paths, _ := filepath.Glob(pattern)
+	// As in a shell, a wildcard does not match a leading dot.
+	paths = slices.DeleteFunc(paths, func(path string) bool { return filepath.Base(path)[0] == '.' && filepath.Base(pattern)[0] != '.' })
 	for _, path := range paths {
-		// As in a shell, a wildcard does not match a leading dot.
-		if filepath.Base(path)[0] != '.' || filepath.Base(pattern)[0] == '.' {
-			s.file(path, base, optional, depth+1)
-		}
+		s.file(path, base, optional, depth+1)
 	}
+	return paths
 }
 
 // add lists a name, unless it is a pattern, or could pass for an option or a piece of shell.

@@ -1,12 +1,11 @@
 package conn
 
 import (
-	"crypto/x509"
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
-	"os"
 	"slices"
 	"strings"
 
@@ -16,44 +15,94 @@ import (
 	"tandem/session/host"
 )
 
-// tries is how often the operator may mistype a password or passphrase.
-const tries = 3
+const (
+	// tries is how often the operator may mistype a password, a code or a passphrase.
+	tries = 3
+	// usualMaxAuthTries is after how many wrong keys sshd ends a login.
+	usualMaxAuthTries = 6
+)
 
-// credentials is what one login may prove itself with.
+// errExhausted ends a login that has nothing left to try.
+var errExhausted = errors.New("nothing else is left to try")
+
+// credentials is what one login may prove itself with, and how far it has got.
 type credentials struct {
+	ctx     context.Context
 	host    host.Host
+	keyring *keyring
 	ask     func(QuestionKind, string) (string, error)
-	agent   net.Conn
+	// waits stops the handshake's clock while a person may be needed, until resume.
+	waits func() (resume func())
+
+	// keys are those not yet offered. They are read when the server first wants one.
+	keys    []identity
+	loaded  bool
 	offered int
+	// passwords, challenges and answered count the attempts, and the challenges that asked something.
+	passwords, challenges, answered int
+	// last names the latest attempt, wanted is what the server would take, and notes say what was unusable.
+	last          string
+	wanted, notes []string
 }
 
-func (c *credentials) close() {
-	if c.agent != nil {
-		c.agent.Close()
-	}
+// identity is a key to offer.
+type identity struct {
+	name string
+	// signer is nil for a key whose public half is hidden behind its passphrase.
+	signer ssh.Signer
+	locked *lockedKey
 }
 
+func (c *credentials) used() string { return cmp.Or(c.last, "no credentials") }
+
+func (c *credentials) note(err error) { c.notes = append(c.notes, err.Error()) }
+
+// tried says why a login may have failed.
 func (c *credentials) tried() string {
-	if c.offered == 0 {
-		return "no key was found in its IdentityFile or an agent"
+	facts := []string{"the server takes " + cmp.Or(strings.Join(c.wanted, ", "), "no known method")}
+	switch {
+	case c.loaded && c.offered == 0:
+		facts = append(facts, "no key was found in its IdentityFile or an agent")
+	case len(c.keys) > 0:
+		facts = append(facts, fmt.Sprintf("it gave up after %d of %d keys, so name the right one with IdentityFile", c.offered, c.offered+len(c.keys)))
+	case c.loaded:
+		facts = append(facts, fmt.Sprintf("keys offered: %d", c.offered))
 	}
-	return fmt.Sprintf("keys offered: %d", c.offered)
+	if n := c.passwords + c.answered; n > 0 {
+		facts = append(facts, fmt.Sprintf("answers given: %d", n))
+	}
+	return strings.Join(append(facts, c.notes...), "; ")
 }
 
-func (c *credentials) methods() []ssh.AuthMethod {
-	all := map[string]ssh.AuthMethod{
-		// The library tries only the first method of a kind, so all keys go in one.
-		"publickey":            ssh.PublicKeysCallback(c.signers),
-		"keyboard-interactive": ssh.KeyboardInteractive(c.challenge),
-		"password": ssh.RetryableAuthMethod(ssh.PasswordCallback(func() (string, error) {
-			return c.ask(Secret, fmt.Sprintf("%s@%s's password:", c.host.User, c.host.HostName))
-		}), tries),
+// next chooses each attempt. Keys go one at a time, so that one that cannot sign does not end the
+// rest, and a server may want two.
+func (c *credentials) next(state *ssh.ClientAuthContext) (ssh.AuthMethod, error) {
+	c.wanted = state.AllowedMethods
+	for _, method := range c.host.Methods {
+		switch {
+		case c.ctx.Err() != nil || !slices.Contains(c.wanted, method):
+		case method == "publickey":
+			if signer := c.nextKey(); signer != nil {
+				return ssh.PublicKeys(signer), nil
+			}
+		// A server that refuses without a question has no such login, whatever it lists.
+		case method == "keyboard-interactive" && c.challenges < tries && c.answered >= c.challenges:
+			c.challenges, c.last = c.challenges+1, method
+			return ssh.KeyboardInteractive(c.challenge), nil
+		case method == "password" && c.passwords < tries:
+			c.last = "a password"
+			return ssh.PasswordCallback(c.password), nil
+		}
 	}
-	var methods []ssh.AuthMethod
-	for _, name := range c.host.Methods {
-		methods = append(methods, all[name])
+	return nil, errExhausted
+}
+
+func (c *credentials) password() (string, error) {
+	prompt := fmt.Sprintf("%s@%s's password:", c.host.User, c.host.HostName)
+	if c.passwords++; c.passwords > 1 {
+		prompt = "That was refused. " + prompt
 	}
-	return methods
+	return c.ask(Secret, prompt)
 }
 
 func (c *credentials) challenge(name, instruction string, prompts []string, echoes []bool) ([]string, error) {
@@ -67,85 +116,110 @@ func (c *credentials) challenge(name, instruction string, prompts []string, echo
 		if answers[i], err = c.ask(kind, strings.TrimSpace(name+"\n"+instruction+"\n"+prompt)); err != nil {
 			return nil, err
 		}
+		c.answered = c.challenges
 	}
 	return answers, nil
 }
 
-// signers puts the configured keys first, because a server ends the login after a few wrong ones.
-// Those that need a passphrase come last.
-func (c *credentials) signers() ([]ssh.Signer, error) {
-	var held, ready, locked []ssh.Signer
-	if c.host.Agent != "" && c.agent == nil {
-		c.agent, _ = net.Dial("unix", c.host.Agent)
+func (c *credentials) nextKey() ssh.Signer {
+	if !c.loaded {
+		c.keys, c.loaded = c.identities(), true
 	}
-	if c.agent != nil {
-		held, _ = agent.NewClient(c.agent).Signers()
+	for len(c.keys) > 0 {
+		key := c.keys[0]
+		if c.keys = c.keys[1:]; key.signer == nil {
+			if signer, err := key.locked.unlock(); err == nil {
+				key.signer = signer
+			}
+		}
+		if key.signer != nil {
+			c.offered, c.last = c.offered+1, key.name
+			return key.signer
+		}
+	}
+	return nil
+}
+
+// identities puts the configured keys first, because a server ends the login after a few wrong ones.
+// Those that need a passphrase come after the agent's, unless they would then never have their turn.
+func (c *credentials) identities() []identity {
+	var ready, locked []identity
+	held := c.agentKeys()
+	inAgent := func(public ssh.PublicKey) int {
+		return slices.IndexFunc(held, func(key identity) bool { return public != nil && sameKey(key.signer.PublicKey(), public) })
+	}
+	certificates := c.certificates()
+	for _, key := range held {
+		if certificate := asCertificate(key.signer.PublicKey()); certificate != nil {
+			certificates = append(certificates, certificate)
+		}
 	}
 	for _, path := range c.host.IdentityFiles {
-		public, signer := c.readKey(path)
-		inAgent := slices.IndexFunc(held, func(s ssh.Signer) bool { return public != nil && sameKey(s.PublicKey(), public) })
-		if _, needsAsking := signer.(*lockedKey); inAgent >= 0 {
-			ready, held = append(ready, held[inAgent]), slices.Delete(held, inAgent, inAgent+1)
-		} else if needsAsking {
-			locked = append(locked, signer)
-		} else if signer != nil {
-			ready = append(ready, signer)
+		public, key := c.readKey(path)
+		if i := inAgent(public); i >= 0 {
+			key = held[i]
+		}
+		switch {
+		case key.locked != nil:
+			locked = append(locked, certified(key, certificates)...)
+		case key.signer != nil:
+			ready = append(ready, certified(key, certificates)...)
 		}
 	}
-	if c.host.IdentitiesOnly {
-		held = nil
+	var others []identity
+	for _, key := range held {
+		all := certified(key, certificates)
+		if c.host.IdentitiesOnly {
+			// A CertificateFile names its key as well as an IdentityFile would.
+			all = certified(key, readCertificates(c.host.CertificateFiles))
+			all = all[:len(all)-1]
+		}
+		others = append(others, all...)
 	}
-	all := slices.Concat(ready, held, locked)
-	c.offered = len(all)
-	return all, nil
+	if len(ready)+len(others)+len(locked) > usualMaxAuthTries {
+		return distinct(slices.Concat(ready, locked, others))
+	}
+	return distinct(slices.Concat(ready, others, locked))
 }
 
-// readKey returns what can be had of an IdentityFile, which may be missing or only a public key.
-func (c *credentials) readKey(path string) (ssh.PublicKey, ssh.Signer) {
-	data, _ := os.ReadFile(path)
-	signer, err := ssh.ParsePrivateKey(data)
+func distinct(keys []identity) []identity {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(keys, func(key identity) bool {
+		if key.signer == nil {
+			return false
+		}
+		blob := string(key.signer.PublicKey().Marshal())
+		again := seen[blob]
+		seen[blob] = true
+		return again
+	})
+}
+
+func (c *credentials) agentKeys() (keys []identity) {
+	if c.host.Agent == "" {
+		return nil
+	}
+	socket, err := net.Dial("unix", c.host.Agent)
+	var signers []ssh.Signer
 	if err == nil {
-		return signer.PublicKey(), signer
+		context.AfterFunc(c.ctx, func() { socket.Close() })
+		signers, err = agent.NewClient(socket).Signers()
 	}
-	beside, _ := os.ReadFile(strings.TrimSuffix(path, ".pub") + ".pub")
-	public, _, _, _, _ := ssh.ParseAuthorizedKey(beside)
-	missing, encrypted := errors.AsType[*ssh.PassphraseMissingError](err)
-	if encrypted && missing.PublicKey != nil {
-		public = missing.PublicKey
+	if err != nil {
+		c.note(fmt.Errorf("the agent does not answer: %w", err))
 	}
-	if !encrypted || public == nil {
-		return public, nil
-	}
-	return public, &lockedKey{credentials: c, path: path, data: data, public: public}
-}
-
-// lockedKey asks for its passphrase only once the server has said that it would take the key.
-type lockedKey struct {
-	*credentials
-	path   string
-	data   []byte
-	public ssh.PublicKey
-}
-
-func (k *lockedKey) PublicKey() ssh.PublicKey { return k.public }
-
-func (k *lockedKey) Sign(random io.Reader, data []byte) (*ssh.Signature, error) {
-	return k.SignWithAlgorithm(random, data, "")
-}
-
-func (k *lockedKey) SignWithAlgorithm(random io.Reader, data []byte, algorithm string) (*ssh.Signature, error) {
-	for range tries {
-		passphrase, err := k.ask(Secret, fmt.Sprintf("Passphrase for the key %s:", k.path))
-		if err != nil {
-			return nil, err
-		}
-		signer, err := ssh.ParsePrivateKeyWithPassphrase(k.data, []byte(passphrase))
+	for _, signer := range signers {
 		if signer, ok := signer.(ssh.AlgorithmSigner); ok {
-			return signer.SignWithAlgorithm(random, data, algorithm)
-		}
-		if passphrase != "" && !errors.Is(err, x509.IncorrectPasswordError) {
-			return nil, fmt.Errorf("read %s: %w", k.path, err)
+			keys = append(keys, identity{name: "the agent's key " + ssh.FingerprintSHA256(signer.PublicKey()), signer: agentKey{signer, c}})
 		}
 	}
-	return nil, fmt.Errorf("the passphrase for %s was wrong", k.path)
+	return keys
+}
+
+func (c *credentials) certificates() []*ssh.Certificate {
+	paths := slices.Clone(c.host.CertificateFiles)
+	for _, path := range c.host.IdentityFiles {
+		paths = append(paths, strings.TrimSuffix(path, ".pub")+"-cert.pub")
+	}
+	return readCertificates(paths)
 }

@@ -1,6 +1,7 @@
 package conn
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -16,32 +17,65 @@ import (
 )
 
 // dial opens the byte stream to a host's sshd: through a hop, through a command, or directly.
-func (p *Pool) dial(ctx context.Context, target Target, h host.Host, ask Ask, hops int) (raw net.Conn, err error) {
-	via, jumps := lastHop(target, h)
-	var hop *client
-	if jumps {
-		if hop, err = p.acquire(ctx, via, ask, 0, hops+1); err != nil {
-			return nil, fmt.Errorf("on the way to %s: %w", h.Alias, err)
-		}
-	}
+func (p *Pool) dial(ctx context.Context, h host.Host, hop *client) (*wire, error) {
+	trace(ctx, h.Alias, "dial", "")
 	ctx, cancel := context.WithTimeout(ctx, h.ConnectTimeout)
 	defer cancel()
+	var raw net.Conn
+	var err error
+	way := h.Address()
 	switch {
-	case jumps:
-		release := sync.OnceFunc(func() { p.release(hop, 0) })
-		if raw, err = hop.DialContext(ctx, "tcp", h.Address()); err != nil {
-			release()
-		}
-		raw = hopConn{raw, release}
+	case hop != nil:
+		way += " from " + hop.host.Alias
+		raw, err = p.dialThrough(ctx, hop, h.Address())
 	case h.ProxyCommand != "":
+		way = "its ProxyCommand: " + h.ProxyCommand
 		raw, err = startProxy(h.ProxyCommand, p.env())
 	default:
-		raw, err = new(net.Dialer).DialContext(ctx, "tcp", h.Address())
+		raw, err = dialDirectly(ctx, h)
 	}
 	if err != nil {
+		if hop != nil {
+			err = fmt.Errorf("%s: %w", way, err)
+		}
 		return nil, fmt.Errorf("%w to %s: %w; check that it is up, and that `ssh %s` works", ErrConnect, h.Alias, err, h.Alias)
 	}
+	trace(ctx, h.Alias, "dial", way)
+	return newWire(raw, hop), nil
+}
+
+func dialDirectly(ctx context.Context, h host.Host) (net.Conn, error) {
+	var dialer net.Dialer
+	if h.Bind != "" {
+		local, err := net.ResolveTCPAddr(h.Network, net.JoinHostPort(h.Bind, "0"))
+		if err != nil {
+			return nil, fmt.Errorf("its BindAddress: %w", err)
+		}
+		dialer.LocalAddr = local
+	}
+	raw, err := dialer.DialContext(ctx, h.Network, h.Address())
+	if err != nil {
+		return nil, err
+	}
+	// Otherwise the kernel goes on sending after a close, or the hub's death, and keys typed into a
+	// dead link arrive when it comes back. A socket that refuses this has been reset already.
+	_ = raw.(*net.TCPConn).SetLinger(0)
 	return raw, nil
+}
+
+// dialThrough puts a pipe before the hop's channel, whose own Close ends no read or write until the
+// hop has answered.
+func (p *Pool) dialThrough(ctx context.Context, hop *client, address string) (net.Conn, error) {
+	channel, err := hop.DialContext(ctx, "tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	p.mu.Lock()
+	hop.users++
+	p.mu.Unlock()
+	ours, theirs := net.Pipe()
+	splice(theirs, channel)
+	return hopConn{ours, sync.OnceFunc(func() { p.release(hop, 0) })}, nil
 }
 
 // hopConn keeps the connection that it runs through in use.
@@ -80,7 +114,7 @@ func startProxy(command string, env []string) (net.Conn, error) {
 	if c.Conn, err = net.FileConn(ours); err != nil {
 		return nil, err
 	}
-	cmd := exec.Command("/bin/sh", "-c", "exec "+command)
+	cmd := exec.Command(cmp.Or(host.Getenv(env, "SHELL"), "/bin/sh"), "-c", "exec "+command)
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = env, theirs, theirs, &c.stderr, time.Second
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
@@ -92,7 +126,11 @@ func startProxy(command string, env []string) (net.Conn, error) {
 }
 
 func (c *proxyConn) Close() error {
-	_ = c.process.cmd.Process.Signal(syscall.SIGHUP)
+	select {
+	case <-c.process.done:
+	default:
+		_ = syscall.Kill(-c.process.cmd.Process.Pid, syscall.SIGHUP)
+	}
 	return c.Conn.Close()
 }
 

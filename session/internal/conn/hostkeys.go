@@ -8,8 +8,10 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/skeema/knownhosts"
 	"golang.org/x/crypto/ssh"
@@ -21,6 +23,7 @@ import (
 // plainAlgorithms are offered to an unknown host, whose certificate no authority would vouch for.
 var plainAlgorithms = []string{
 	ssh.KeyAlgoED25519, ssh.KeyAlgoECDSA256, ssh.KeyAlgoECDSA384, ssh.KeyAlgoECDSA521, ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256,
+	ssh.KeyAlgoRSA, ssh.InsecureKeyAlgoDSA, //nolint:staticcheck // Only where the config asks for it.
 }
 
 // knownKeys is what the known_hosts files say about one host.
@@ -38,7 +41,14 @@ func loadKnownKeys(h host.Host) (*knownKeys, error) {
 	})
 	db, err := knownhosts.NewDB(files...)
 	if err != nil {
-		return nil, fmt.Errorf("%w; mend or remove that line", err)
+		// The library fails on a file with no valid line, which ssh passes over.
+		db, err = knownhosts.NewDB(slices.DeleteFunc(files, func(file string) bool {
+			_, err := knownhosts.NewDB(file)
+			return err != nil && strings.Contains(err.Error(), "no valid entries")
+		})...)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read known_hosts: %w", err)
 	}
 	return &knownKeys{host: h, db: db}, nil
 }
@@ -49,9 +59,25 @@ func KeyKnown(h host.Host) bool {
 	return err == nil && len(keys.db.HostKeys(h.KeyName)) > 0
 }
 
+// portless is the name under which ssh looks again for a host on another port than 22.
+func (k *knownKeys) portless() string {
+	name, _, _ := net.SplitHostPort(k.host.KeyName)
+	return net.JoinHostPort(name, "22")
+}
+
 // algorithms are those of the known keys, first: a host that showed another would seem to have changed.
 func (k *knownKeys) algorithms() []string {
-	return append(k.db.HostKeyAlgorithms(k.host.KeyName), plainAlgorithms...)
+	var list []string
+	for _, name := range []string{k.host.KeyName, k.portless()} {
+		// An authority's own type says nothing about the keys that it signs.
+		if slices.ContainsFunc(k.db.HostKeys(name), func(key knownhosts.PublicKey) bool { return key.Cert }) {
+			for _, plain := range slices.Concat(k.db.HostKeyAlgorithms(name), plainAlgorithms) {
+				list = append(list, plain+"-cert-v01@openssh.com")
+			}
+		}
+		list = append(list, k.db.HostKeyAlgorithms(name)...)
+	}
+	return allowed(list, plainAlgorithms, k.host.HostKeyAlgorithms)
 }
 
 // unknownKey ends a handshake with a host that known_hosts does not have.
@@ -62,42 +88,136 @@ func (*unknownKey) Unwrap() error { return ErrHostKeyUnknown }
 
 func sameKey(a, b ssh.PublicKey) bool { return bytes.Equal(a.Marshal(), b.Marshal()) }
 
-func (k *knownKeys) check(key ssh.PublicKey) error {
-	shown := fmt.Sprintf("%s showed %s %s", k.host.Alias, key.Type(), ssh.FingerprintSHA256(key))
-	if k.learnt != nil {
-		if sameKey(k.learnt, key) {
-			return nil
-		}
-		return fmt.Errorf("%w: %s, and another key a moment before", ErrHostKeyMismatch, shown)
+func plainKey(key ssh.PublicKey) ssh.PublicKey {
+	if certificate, ok := key.(*ssh.Certificate); ok {
+		return certificate.Key
 	}
-	err := k.db.HostKeyCallback()(k.host.KeyName, &net.TCPAddr{}, key)
-	differs, ok := errors.AsType[*xknownhosts.KeyError](err)
-	switch {
-	case err == nil:
-		return nil
-	case !ok:
-		return fmt.Errorf("%w: %s: %w", ErrHostKeyMismatch, shown, err)
-	case len(differs.Want) == 0:
-		return &unknownKey{key}
-	}
-	known := differs.Want[0]
-	return fmt.Errorf("%w: %s, but %s line %d has another. Someone may be intercepting the connection; if the change is expected, the operator must remove that line",
-		ErrHostKeyMismatch, shown, known.Filename, known.Line)
+	return key
 }
 
-// learn trusts a new key, if the config or the operator does.
-func (k *knownKeys) learn(ctx context.Context, key ssh.PublicKey, ask Ask) error {
-	h, name := k.host, knownhosts.Normalize(k.host.KeyName)
-	shown := fmt.Sprintf("%s %s", key.Type(), ssh.FingerprintSHA256(key))
-	switch h.StrictHostKeyChecking {
-	case "accept-new", "false":
-	case "true":
-		return fmt.Errorf("%w: %s showed %s, and its StrictHostKeyChecking is yes; the operator must add the key to known_hosts", ErrHostKeyUnknown, h.Alias, shown)
-	default:
-		if _, err := ask(ctx, Question{Kind: HostKey, Host: h.Alias, Prompt: name + " " + shown}); err != nil {
-			return fmt.Errorf("%w: %s showed %s, and %w", ErrHostKeyUnknown, h.Alias, shown, err)
+func describeKey(key ssh.PublicKey) string {
+	return plainKey(key).Type() + " " + ssh.FingerprintSHA256(plainKey(key))
+}
+
+func (k *knownKeys) refuse(key ssh.PublicKey, why string, args ...any) error {
+	return fmt.Errorf("%w: %s showed %s, %s", ErrHostKeyMismatch, k.host.Alias, describeKey(key), fmt.Sprintf(why, args...))
+}
+
+func (k *knownKeys) lookUp(name string, key ssh.PublicKey) error {
+	return k.db.HostKeyCallback()(name, &net.TCPAddr{}, key)
+}
+
+// recheck is for a host that has shown a good key before.
+func (k *knownKeys) recheck(before, key ssh.PublicKey) error {
+	if !sameKey(plainKey(before), plainKey(key)) {
+		return k.refuse(key, "and another key a moment before")
+	}
+	return nil
+}
+
+// check says on what grounds a key is trusted. As in ssh, a certificate that does not hold counts as
+// the key in it.
+func (k *knownKeys) check(key ssh.PublicKey) (how string, err error) {
+	if err := k.checkRevoked(key); err != nil {
+		return "", err
+	}
+	if k.learnt != nil {
+		return "was trusted just now", k.recheck(k.learnt, key)
+	}
+	plain := plainKey(key)
+	if _, certified := key.(*ssh.Certificate); certified && (k.lookUp(k.host.KeyName, key) == nil || k.lookUp(k.portless(), key) == nil) {
+		return "is certified by an authority in known_hosts", nil
+	}
+	err = k.lookUp(k.host.KeyName, plain)
+	differs, ok := errors.AsType[*xknownhosts.KeyError](err)
+	if err == nil {
+		return "is in known_hosts", nil
+	} else if !ok {
+		return "", k.refuse(key, "and %v", err)
+	}
+	if known := k.rival(differs.Want, plain); known != nil {
+		return "", k.refuse(key, "but %s line %d has another. Someone may be intercepting the connection; if the change is expected, the operator must remove that line",
+			known.Filename, known.Line)
+	}
+	switch {
+	case k.lookUp(k.portless(), plain) == nil:
+		return "is in known_hosts, without the port", nil
+	case k.host.StrictHostKeyChecking == "accept-new" || k.host.StrictHostKeyChecking == "false":
+		k.remember(plain)
+		return "is new, and StrictHostKeyChecking accepts that", nil
+	}
+	return "", &unknownKey{plain}
+}
+
+// rival returns the line that a key contradicts, of its own type if there is one. The library counts
+// authorities among them.
+func (k *knownKeys) rival(lines []xknownhosts.KnownKey, key ssh.PublicKey) (found *xknownhosts.KnownKey) {
+	listed := k.db.HostKeys(k.host.KeyName)
+	for _, line := range lines {
+		authority := slices.ContainsFunc(listed, func(known knownhosts.PublicKey) bool { return known.Cert && sameKey(known, line.Key) })
+		if !authority && (found == nil || found.Key.Type() != key.Type() && line.Key.Type() == key.Type()) {
+			found = &line
 		}
 	}
+	return found
+}
+
+func (k *knownKeys) checkRevoked(key ssh.PublicKey) error {
+	parts := []ssh.PublicKey{plainKey(key)}
+	if certificate, ok := key.(*ssh.Certificate); ok {
+		parts = append(parts, certificate.SignatureKey)
+	}
+	for _, part := range parts {
+		if revoked, ok := errors.AsType[*xknownhosts.RevokedError](k.lookUp(k.host.KeyName, part)); ok {
+			return k.refuse(key, "which is revoked in %s line %d", revoked.Revoked.Filename, revoked.Revoked.Line)
+		}
+	}
+	path := k.host.RevokedKeys
+	if path == "" {
+		return nil
+	}
+	list, err := os.ReadFile(path)
+	if err != nil {
+		return k.refuse(key, "and its RevokedHostKeys cannot be read: %v", err)
+	}
+	if bytes.HasPrefix(list, []byte("SSHKRL\n")) {
+		query := exec.Command("ssh-keygen", "-Q", "-f", path, "/dev/stdin")
+		query.Stdin = bytes.NewReader(ssh.MarshalAuthorizedKey(key))
+		if said, err := query.CombinedOutput(); err != nil {
+			return k.refuse(key, "which is revoked in %s, or cannot be checked: %s", path, bytes.TrimSpace(said))
+		}
+		return nil
+	}
+	for n, line := range bytes.Split(list, []byte("\n")) {
+		listed, _, _, _, err := ssh.ParseAuthorizedKey(line)
+		if err == nil && slices.ContainsFunc(parts, func(part ssh.PublicKey) bool { return sameKey(part, plainKey(listed)) }) {
+			return k.refuse(key, "which is revoked in %s line %d", path, n+1)
+		}
+	}
+	return nil
+}
+
+// learn trusts a new key if the operator does, or has done so meanwhile.
+func (k *knownKeys) learn(ctx context.Context, key ssh.PublicKey, ask Ask) error {
+	h, shown := k.host, describeKey(key)
+	if now, err := loadKnownKeys(h); err == nil {
+		if _, err := now.check(key); !errors.Is(err, ErrHostKeyUnknown) {
+			k.learnt = key
+			return err
+		}
+	}
+	if h.StrictHostKeyChecking == "true" {
+		return fmt.Errorf("%w: %s showed %s, and its StrictHostKeyChecking is yes; the operator must add the key to known_hosts", ErrHostKeyUnknown, h.Alias, shown)
+	}
+	if _, err := ask(ctx, Question{Kind: HostKey, Host: h.Alias, Prompt: knownhosts.Normalize(h.KeyName) + " " + shown}); err != nil {
+		return fmt.Errorf("%w: %s showed %s, and %w", ErrHostKeyUnknown, h.Alias, shown, err)
+	}
+	k.remember(key)
+	return nil
+}
+
+func (k *knownKeys) remember(key ssh.PublicKey) {
+	h, name := k.host, knownhosts.Normalize(k.host.KeyName)
 	k.learnt = key
 	if h.HashKnownHosts {
 		name = xknownhosts.HashHostname(name)
@@ -108,7 +228,6 @@ func (k *knownKeys) learn(ctx context.Context, key ssh.PublicKey, ask Ask) error
 			slog.Error("host key not saved", "host", h.Alias, "error", err)
 		}
 	}
-	return nil
 }
 
 func appendLine(path, line string) error {

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,6 +14,9 @@ import (
 
 	"tandem/session/host"
 )
+
+// maxStartups stays under the 10 unfinished logins past which sshd starts to drop new ones.
+const maxStartups = 8
 
 // login makes a new connection. An unknown key is asked about between two handshakes, because the
 // server would not wait as long as the operator may take.
@@ -21,69 +26,143 @@ func (p *Pool) login(ctx context.Context, target Target, h host.Host, ask Ask, h
 		return nil, fmt.Errorf("%w to %s: %w", ErrConnect, h.Alias, err)
 	}
 	for {
-		raw, err := p.dial(ctx, target, h, ask, hops)
-		if err != nil {
-			return nil, err
-		}
-		c, err := handshake(ctx, raw, h, keys, ask)
+		c, err := p.attempt(ctx, target, keys, ask, hops)
 		unknown, ok := errors.AsType[*unknownKey](err)
 		if !ok {
 			return c, err
 		}
-		if err := keys.learn(ctx, unknown.key, ask); err != nil {
+		// Several aliases may meet the same new key at once.
+		release, err := p.trusting.take(ctx, h.KeyName, 1)
+		if err != nil {
+			return nil, err
+		}
+		err = keys.learn(ctx, unknown.key, ask)
+		if release(); err != nil {
 			return nil, err
 		}
 	}
 }
 
-func handshake(ctx context.Context, raw net.Conn, h host.Host, keys *knownKeys, ask Ask) (*client, error) {
+func (p *Pool) attempt(ctx context.Context, target Target, keys *knownKeys, ask Ask, hops int) (*client, error) {
+	h := keys.host
+	var hop *client
+	if via, jumps := lastHop(target, h); jumps {
+		var err error
+		if hop, err = p.acquire(ctx, via, ask, 0, hops+1); err != nil {
+			return nil, fmt.Errorf("on the way to %s: %w", h.Alias, err)
+		}
+		defer p.release(hop, 0)
+	}
+	release, err := p.startups.take(ctx, h.Address(), maxStartups)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	w, err := p.dial(ctx, h, hop)
+	if err != nil {
+		return nil, err
+	}
+	return p.handshake(ctx, w, keys, ask)
+}
+
+// allowed returns the library's algorithms that the config has, in the library's order: its first
+// cipher is twice as fast as OpenSSH's.
+func allowed(safe, legacy, configured []string) []string {
+	return slices.DeleteFunc(slices.Concat(safe, legacy), func(name string) bool { return !slices.Contains(configured, name) })
+}
+
+func algorithmsOf(h host.Host) ssh.Config {
+	safe, legacy := ssh.SupportedAlgorithms(), ssh.InsecureAlgorithms()
+	exchanges := append(safe.KeyExchanges, "curve25519-sha256@libssh.org")
+	return ssh.Config{
+		Ciphers: allowed(safe.Ciphers, legacy.Ciphers, h.Ciphers), MACs: allowed(safe.MACs, legacy.MACs, h.MACs),
+		KeyExchanges: allowed(exchanges, legacy.KeyExchanges, h.KeyExchanges),
+	}
+}
+
+// stopwatch calls a function once a handshake has run for too long without waiting for a person.
+type stopwatch struct {
+	*time.Timer
+	limit time.Duration
+	waits int
+}
+
+func (s *stopwatch) pause() (resume func()) {
+	s.waits++
+	s.Stop()
+	return func() {
+		if s.waits--; s.waits == 0 {
+			s.Reset(s.limit)
+		}
+	}
+}
+
+func (p *Pool) handshake(ctx context.Context, w *wire, keys *knownKeys, ask Ask) (*client, error) {
+	h := keys.host
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	defer context.AfterFunc(ctx, func() { raw.Close() })()
+	keep := context.AfterFunc(ctx, func() { w.Close() })
 	// The library's own timeout covers only the dial.
-	timeout := time.AfterFunc(h.ConnectTimeout, func() {
+	clock := stopwatch{limit: h.ConnectTimeout, Timer: time.AfterFunc(h.ConnectTimeout, func() {
 		cancel(fmt.Errorf("%w to %s: %s did not finish the SSH handshake within %s", ErrConnect, h.Alias, h.Address(), h.ConnectTimeout))
-	})
-	defer timeout.Stop()
-	credentials := &credentials{host: h, ask: func(kind QuestionKind, prompt string) (string, error) {
-		timeout.Stop()
-		defer timeout.Reset(h.ConnectTimeout)
+	})}
+	defer clock.Stop()
+	login := &credentials{ctx: ctx, host: h, keyring: &p.keyring, waits: clock.pause, ask: func(kind QuestionKind, prompt string) (string, error) {
+		defer clock.pause()()
 		answer, err := ask(ctx, Question{Kind: kind, Host: h.Alias, Prompt: prompt})
 		if err != nil {
 			cancel(fmt.Errorf("%w on %s: it needs an answer from the operator, but %w", ErrAuth, h.Alias, err))
 		}
 		return answer, err
 	}}
-	defer credentials.close()
 	var shown ssh.PublicKey
+	// The library would go on to the next key, and so report a cut link as a refusal.
+	next := func(state *ssh.ClientAuthContext) (ssh.AuthMethod, error) {
+		if w.ended.Load() {
+			return nil, io.EOF
+		}
+		return login.next(state)
+	}
 	config := &ssh.ClientConfig{
-		User: h.User, Auth: credentials.methods(), HostKeyAlgorithms: keys.algorithms(),
+		Config: algorithmsOf(h), User: h.User, AuthCallback: next, HostKeyAlgorithms: keys.algorithms(),
 		HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) error {
-			if shown != nil && sameKey(shown, key) {
-				return nil
+			if shown != nil {
+				return keys.recheck(shown, key)
 			}
-			err := keys.check(key)
+			trace(ctx, h.Alias, "handshake", "the server speaks SSH")
+			trace(ctx, h.Alias, "host key", "")
+			how, err := keys.check(key)
 			if err == nil {
 				shown = key
+				trace(ctx, h.Alias, "host key", describeKey(key)+" "+how)
+				trace(ctx, h.Alias, "login", "")
 			}
 			return err
 		},
 	}
-	conn, channels, requests, err := ssh.NewClientConn(raw, h.KeyName, config)
+	trace(ctx, h.Alias, "handshake", "")
+	conn, channels, requests, err := ssh.NewClientConn(w, h.KeyName, config)
 	switch {
+	case err == nil && keep():
+		trace(ctx, h.Alias, "login", fmt.Sprintf("as %s, with %s", h.User, login.used()))
+		return &client{Client: ssh.NewClient(conn, channels, requests), wire: w, host: h, fingerprint: ssh.FingerprintSHA256(plainKey(shown))}, nil
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
-	case err == nil:
-		return &client{Client: ssh.NewClient(conn, channels, requests), host: h, fingerprint: ssh.FingerprintSHA256(shown)}, nil
 	case errors.Is(err, ErrHostKeyMismatch) || errors.Is(err, ErrHostKeyUnknown):
 		return nil, errors.Unwrap(err)
 	}
 	cause := strings.TrimPrefix(err.Error(), "ssh: handshake failed: ")
-	if shown != nil {
-		return nil, fmt.Errorf("%w for %s on %s (%s; %s); check that `ssh %s` works", ErrAuth, h.User, h.Alias, credentials.tried(), cause, h.Alias)
+	if shown == nil {
+		return nil, fmt.Errorf("%w to %s: no SSH handshake with %s: %s%s", ErrConnect, h.Alias, h.Address(), cause, w.complaint())
 	}
-	if proxy, ok := raw.(*proxyConn); ok {
-		cause += proxy.complaint()
+	if broke(err) {
+		return nil, fmt.Errorf("%w to %s: the link ended during the login", ErrConnect, h.Alias)
 	}
-	return nil, fmt.Errorf("%w to %s: no SSH handshake with %s: %s", ErrConnect, h.Alias, h.Address(), cause)
+	return nil, fmt.Errorf("%w for %s on %s (%s; %s); check that `ssh %s` works", ErrAuth, h.User, h.Alias, login.tried(), cause, h.Alias)
+}
+
+// broke tells a link that ended from a server that said no. Only the first is worth another try.
+func broke(err error) bool {
+	_, network := errors.AsType[*net.OpError](err)
+	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.ErrClosedPipe)
 }

@@ -8,9 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
-
-	"golang.org/x/crypto/ssh"
 
 	"tandem/session/host"
 )
@@ -29,8 +28,11 @@ type Target struct{ Alias, Jump string }
 
 // Pool shares logins among panes and commands.
 type Pool struct {
-	hosts *host.Catalog
-	env   func() []string
+	hosts   *host.Catalog
+	env     func() []string
+	keyring keyring
+	// startups is held for each address during a login, and trusting for each name while its key is asked about.
+	startups, trusting turns
 
 	mu     sync.Mutex // guards the fields below, and those of each route and client
 	routes map[Target]*route
@@ -45,20 +47,10 @@ type route struct {
 	// failed is the last login's failure. Those who waited for that login share it.
 	failed   error
 	failedAt time.Time
-}
-
-// client is one SSH connection.
-type client struct {
-	*ssh.Client
-	host        host.Host
-	fingerprint string
-	// version is the catalog's, when host was last known to be right.
-	version uint64
-	// users counts sessions and connections that jump through this one. room is how many more
-	// sessions it may have.
-	users, room int
-	idle        *time.Timer
-	dead        chan struct{}
+	// limit is how many sessions a connection takes, as far as is known.
+	limit int
+	// runsCommands is the catalog's version at which the login was seen to.
+	runsCommands atomic.Uint64
 }
 
 // NewPool returns an empty pool. Local shells and proxy commands run with env.
@@ -76,7 +68,7 @@ func (p *Pool) Link(ctx context.Context, target Target, ask Ask) (Link, error) {
 		return nil, err
 	}
 	p.release(c, 0)
-	return &remote{pool: p, target: target, ask: ask, fingerprint: c.fingerprint}, nil
+	return &remote{pool: p, route: c.route, target: target, ask: ask, fingerprint: c.fingerprint, env: c.host.Env}, nil
 }
 
 // acquire returns a connection with room for that many sessions. The caller must release it.
@@ -86,6 +78,7 @@ func (p *Pool) acquire(ctx context.Context, target Target, ask Ask, sessions, ho
 	if c != nil {
 		return c, nil
 	}
+	trace(ctx, target.Alias, "config", "")
 	h, err := p.hosts.Resolve(ctx, target.Alias)
 	if err != nil {
 		return nil, fmt.Errorf("%w to %s: %w", ErrConnect, target.Alias, err)
@@ -93,6 +86,7 @@ func (p *Pool) acquire(ctx context.Context, target Target, ask Ask, sessions, ho
 	if err := p.checkHops(ctx, target, h, hops); err != nil {
 		return nil, err
 	}
+	trace(ctx, target.Alias, "config", h.User+"@"+h.Address())
 	select {
 	case r.turn <- struct{}{}:
 		defer func() { <-r.turn }()
@@ -111,14 +105,27 @@ func (p *Pool) acquire(ctx context.Context, target Target, ask Ask, sessions, ho
 	if r.failedAt.After(arrived) {
 		return nil, r.failed
 	}
-	if c, err = p.login(ctx, target, h, ask, hops); err != nil {
+	if !p.borrows(r) {
+		c = borrow(ctx, h)
+	}
+	if c == nil {
+		c, err = p.login(ctx, target, h, ask, hops)
+	}
+	if err != nil {
 		if ctx.Err() == nil {
 			r.failed, r.failedAt = err, time.Now()
 		}
 		return nil, err
 	}
-	c.version, c.users, c.room = version, 1, maxSessions-sessions
+	c.version, c.users, c.sessions = version, 1, sessions
 	return c, p.adopt(r, c)
+}
+
+// borrows reports whether a route has its one connection through a ControlMaster.
+func (p *Pool) borrows(r *route) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.ContainsFunc(r.clients, func(c *client) bool { return c.borrowed })
 }
 
 // checkHops finds a circle of jumps before any turn is taken, since it would wait for itself.
@@ -140,9 +147,6 @@ func lastHop(target Target, h host.Host) (via Target, jumps bool) {
 	}
 	i := strings.LastIndexByte(chain, ',')
 	via = Target{Alias: chain[i+1:], Jump: chain[:max(i, 0)]}
-	if strings.Contains(via.Alias, ":") && !strings.HasPrefix(via.Alias, "ssh://") {
-		via.Alias = "ssh://" + via.Alias
-	}
 	return via, chain != ""
 }
 
@@ -151,12 +155,12 @@ func (p *Pool) reserve(target Target, sessions int, suits func(*client) bool) (*
 	defer p.mu.Unlock()
 	r := p.routes[target]
 	if r == nil {
-		r = &route{turn: make(chan struct{}, 1)}
+		r = &route{turn: make(chan struct{}, 1), limit: maxSessions}
 		p.routes[target] = r
 	}
 	for _, c := range r.clients {
-		if c.room >= sessions && suits(c) {
-			c.users, c.room = c.users+1, c.room-sessions
+		if (sessions == 0 || c.sessions < c.limit) && !c.wire.ended.Load() && suits(c) {
+			c.users, c.sessions = c.users+1, c.sessions+sessions
 			return r, c
 		}
 	}
@@ -166,8 +170,26 @@ func (p *Pool) reserve(target Target, sessions int, suits func(*client) bool) (*
 func (p *Pool) release(c *client, sessions int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	c.users, c.room = c.users-1, c.room+sessions
-	c.idle.Reset(keepIdle)
+	c.users, c.sessions = c.users-1, c.sessions-sessions
+	if c.limit == 0 && !c.borrowed {
+		c.idle.Reset(0)
+	} else {
+		c.idle.Reset(keepIdle)
+	}
+}
+
+// refused gives back a session that the server would not open, and takes the others that the
+// connection has for its limit. It reports whether there are any.
+func (p *Pool) refused(c *client) (full bool) {
+	p.mu.Lock()
+	c.limit = min(c.limit, c.sessions-1)
+	if full = c.sessions > 1; full && !c.borrowed {
+		c.route.limit = max(c.limit, 1)
+	}
+	c.sessions--
+	p.mu.Unlock()
+	p.release(c, 0)
+	return full
 }
 
 // adopt puts a new connection in the pool, until it dies or has long been unused.
@@ -189,34 +211,18 @@ func (p *Pool) adopt(r *route, c *client) error {
 			c.Close()
 		}
 	}
-	r.clients = append(r.clients, c)
+	c.route, c.limit, r.clients = r, r.limit, append(r.clients, c)
 	c.idle, c.dead = time.AfterFunc(keepIdle, func() { drop(false) }), make(chan struct{})
 	go c.keepAlive()
+	if c.host.ForwardAgent != "" {
+		go c.forwardAgent(c.HandleChannelOpen("auth-agent@openssh.com"))
+	}
 	go func() {
 		_ = c.Wait()
 		drop(true)
 		close(c.dead)
 	}()
 	return nil
-}
-
-// keepAlive closes a connection that has stopped answering. Nothing else ends a wait on one.
-func (c *client) keepAlive() {
-	for {
-		select {
-		case <-c.dead:
-			return
-		case <-time.After(c.host.AliveInterval):
-		}
-		silence := time.AfterFunc(c.host.AliveInterval*time.Duration(c.host.AliveCount), func() { c.Close() })
-		_ = c.ping()
-		silence.Stop()
-	}
-}
-
-func (c *client) ping() error {
-	_, _, err := c.SendRequest("keepalive@openssh.com", true, nil)
-	return err
 }
 
 // Connected returns the aliases that have a connection.

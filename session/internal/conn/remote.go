@@ -14,9 +14,11 @@ import (
 // remote is the link to an SSH host.
 type remote struct {
 	pool        *Pool
+	route       *route
 	target      Target
 	ask         Ask
 	fingerprint string
+	env         []string
 }
 
 func (r *remote) Fingerprint() string { return r.fingerprint }
@@ -68,30 +70,86 @@ func (r *remote) Start(ctx context.Context, command string, stderr io.Writer) (P
 	})
 }
 
-// open starts a program. A connection that turns out to be dead or full is passed over once, which
-// is safe because nothing has been started on it.
+// open starts a program, or gives up at the end of ctx: nothing in the library does.
 func (r *remote) open(ctx context.Context, start func(*ssh.Session) error) (*channel, error) {
-	for retried := false; ; retried = true {
+	type outcome struct {
+		ch  *channel
+		err error
+	}
+	opened := make(chan outcome)
+	go func() {
+		var o outcome
+		c, session, err := r.session(ctx)
+		if o.err = err; err == nil {
+			o.ch, o.err = r.run(ctx, c, session, start)
+		}
+		select {
+		case opened <- o:
+		case <-ctx.Done():
+			if o.ch != nil {
+				o.ch.Kill()
+				o.ch.Close()
+			}
+		}
+	}()
+	select {
+	case o := <-opened:
+		return o.ch, o.err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+// session passes over connections that turn out to be full, and one that is dead or takes no session
+// at all. That is safe because nothing has been started on them.
+func (r *remote) session(ctx context.Context) (*client, *ssh.Session, error) {
+	for failures := 0; ; {
 		c, err := r.pool.acquire(ctx, r.target, r.ask, 1, 0)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		// Channels have no deadlines.
-		silence := time.AfterFunc(c.host.ConnectTimeout, func() { c.Close() })
-		session, err := c.NewSession()
-		silence.Stop()
+		session, err := c.newSession()
 		if err == nil {
-			return r.run(ctx, c, session, start)
+			return c, session, nil
 		}
-		// The slot is not given back, so that the connection is not chosen for it again.
-		r.pool.mu.Lock()
-		c.room = 0
-		r.pool.mu.Unlock()
-		r.pool.release(c, 0)
-		if retried {
-			return nil, fmt.Errorf("%w to %s: open a session: %w", ErrConnect, r.target.Alias, err)
+		if _, refused := errors.AsType[*ssh.OpenChannelError](err); !refused {
+			c.Close()
+			<-c.dead
+			r.pool.release(c, 1)
+		} else if r.pool.refused(c) {
+			continue
+		}
+		if failures++; failures > 1 {
+			return nil, nil, fmt.Errorf("%w to %s: open a session: %w", ErrConnect, r.target.Alias, err)
 		}
 	}
+}
+
+func (c *client) newSession() (*ssh.Session, error) {
+	// Channels have no deadlines. A link that carries other things meanwhile is only slow.
+	silence := time.AfterFunc(c.host.ConnectTimeout, func() {
+		if c.wire.silence() >= c.host.ConnectTimeout {
+			c.Close()
+		}
+	})
+	defer silence.Stop()
+	session, err := c.NewSession()
+	if _, refused := errors.AsType[*ssh.OpenChannelError](err); refused {
+		// sshd frees the slot of a session that has just ended only after it has answered.
+		session, err = c.NewSession()
+	}
+	return session, err
+}
+
+// EnvNames returns the names of the variables that a link asks its host to set.
+func EnvNames(link Link) (names []string) {
+	if r, ok := link.(*remote); ok {
+		for _, entry := range r.env {
+			name, _, _ := strings.Cut(entry, "=")
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func (r *remote) run(ctx context.Context, c *client, session *ssh.Session, start func(*ssh.Session) error) (*channel, error) {
@@ -105,11 +163,19 @@ func (r *remote) run(ctx context.Context, c *client, session *ssh.Session, start
 		// As with ssh, a server may ignore it.
 		_, _ = session.SendRequest("env", false, ssh.Marshal(struct{ Name, Value string }{name, value}))
 	}
-	if err := start(session); err != nil {
+	if c.host.ForwardAgent != "" {
+		_, _ = session.SendRequest("auth-agent-req@openssh.com", false, nil)
+	}
+	err := context.Cause(ctx)
+	if err == nil {
+		err = start(session)
+	}
+	if err != nil {
 		session.Close()
 		r.pool.release(c, 1)
 		return nil, fmt.Errorf("%w to %s: %w", ErrConnect, r.target.Alias, err)
 	}
+	c.wire.interactive.Store(true)
 	go func() {
 		defer close(ch.done)
 		defer r.pool.release(c, 1)

@@ -31,12 +31,17 @@ type Result struct {
 	TimedOut bool
 }
 
+const printPID = `printf '\0pid=%s\0' $$`
+
 // The script arrives on standard input, so that it has no limit of size and is in no process list.
 // Its output follows its process id, between NULs; what comes before is from start-up files.
-var runner = ShellCommand(`printf '\0pid=%s\0' $$; set -- -c 'eval "$(cat)"'; command -v bash >/dev/null && exec bash --norc "$@"; exec /bin/sh "$@"`)
+var runner = ShellCommand(printPID + `; set -- -c 'eval "$(cat)"'; command -v bash >/dev/null && exec bash --norc "$@"; exec /bin/sh "$@"`)
 
 // Run runs a command to its end. At its timeout, or the end of ctx, it is killed.
 func Run(ctx context.Context, link Link, c Command) (Result, error) {
+	if err := CheckShell(ctx, link); err != nil {
+		return Result{}, err
+	}
 	process, err := link.Start(ctx, runner, c.Stderr)
 	if err != nil {
 		return Result{}, err
@@ -60,7 +65,7 @@ func Run(ctx context.Context, link Link, c Command) (Result, error) {
 	select {
 	case <-done:
 		if lost == nil && pid.Load() == 0 {
-			lost = fmt.Errorf("%w: the login does not run shell commands; use a pane", ErrConnect)
+			lost = ErrNoShell
 		}
 		return result, lost
 	case <-time.After(c.Timeout):
