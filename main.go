@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"tandem/mcpbridge"
 	"tandem/session"
 	"tandem/session/config"
+	"tandem/session/host"
 	"tandem/session/socket"
 	"tandem/tools"
 	"tandem/ui"
@@ -35,6 +37,8 @@ type commandLine struct {
 	MCP    mcpCommand    `cmd:"" name:"mcp" help:"Serve MCP on stdio, for an agent's client to start: tandem mcp --tools sessions"`
 	Call   callCommand   `cmd:"" help:"Call one tool as an agent: tandem call exec session_id=local command=uptime"`
 	Check  checkCommand  `cmd:"" help:"Say what the gate would do with a line, and run nothing: tandem check 'git push'"`
+	Hosts  hostsCommand  `cmd:"" help:"List the hosts, or edit the store: tandem hosts add db deploy@10.0.0.5"`
+	Doctor doctorCommand `cmd:"" help:"Check the set-up, or each step of a login: tandem doctor web-1"`
 	Log    logCommand    `cmd:"" help:"Print the audit log: tandem log --host web-1 --since 2h"`
 	Replay replayCommand `cmd:"" help:"List the recordings, or play one: tandem replay PANE"`
 	Status statusCommand `cmd:"" help:"Show the hub's panes and agents: tandem status --json"`
@@ -73,7 +77,7 @@ func interruptible() (context.Context, context.CancelFunc) {
 }
 
 type attachCommand struct {
-	Hosts   []string `arg:"" optional:"" name:"host" help:"Hosts to have a pane on."`
+	Hosts   []string `arg:"" optional:"" name:"host" help:"Hosts to have a pane on: aliases, or user@host:port."`
 	Private bool     `xor:"role" help:"Hide the new panes from agents, watchers and the logs."`
 	Watch   bool     `xor:"role" help:"Only watch: no typing, no approving."`
 }
@@ -136,6 +140,65 @@ func (c checkCommand) Run(dir hubDir) error {
 		return err
 	}
 	return cli.Check(os.Stdout, verdict, c.JSON)
+}
+
+type hostsCommand struct {
+	List hostsListCommand `cmd:"" default:"withargs" help:"List the hosts. This is the default."`
+	Add  hostsAddCommand  `cmd:"" help:"Put a host in the store: tandem hosts add db deploy@10.0.0.5:2222 --tags prod"`
+	Rm   hostsRmCommand   `cmd:"" help:"Take a host out of the store."`
+}
+
+type hostsListCommand struct {
+	JSON bool `name:"json" help:"Print JSON."`
+}
+
+func (c hostsListCommand) Run(dir hubDir) error {
+	return cli.Hosts(context.Background(), os.Stdout, string(dir), c.JSON)
+}
+
+type hostsAddCommand struct {
+	Alias       string   `arg:"" help:"The name that you and agents use."`
+	Address     string   `arg:"" optional:"" help:"[user@]host[:port]"`
+	Host        string   `help:"A name or an IP address."`
+	Port        int      `help:"The port."`
+	User        string   `help:"The login name."`
+	Key         string   `type:"path" help:"A private key's file."`
+	Jump        string   `placeholder:"HOPS" help:"A comma list of hosts to go through."`
+	Description string   `help:"What it is for."`
+	Tags        []string `aliases:"tag" help:"A comma list of tags."`
+}
+
+func (c hostsAddCommand) Run(dir hubDir) error {
+	if (c.Address == "") == (c.Host == "") {
+		return errors.New("say once where the alias leads: tandem hosts add ALIAS [user@]host[:port]")
+	}
+	a, err := host.ParseAddress(c.Address + c.Host)
+	if err != nil {
+		return err
+	}
+	return host.Store{Dir: string(dir)}.Put(host.Entry{
+		Alias: c.Alias, Host: a.Host, Port: cmp.Or(c.Port, a.Port), User: cmp.Or(c.User, a.User),
+		Key: c.Key, Jump: c.Jump, Description: c.Description, Tags: c.Tags,
+	}, "")
+}
+
+type hostsRmCommand struct {
+	Alias string `arg:"" help:"The host's alias."`
+}
+
+func (c hostsRmCommand) Run(dir hubDir) error { return host.Store{Dir: string(dir)}.Remove(c.Alias) }
+
+type doctorCommand struct {
+	Host string `arg:"" optional:"" help:"A host to log in to."`
+}
+
+func (c doctorCommand) Run(dir hubDir) error {
+	ctx, stop := interruptible()
+	defer stop()
+	if !cli.Doctor(ctx, os.Stdout, string(dir), c.Host) {
+		return errSilent
+	}
+	return nil
 }
 
 type logCommand struct {

@@ -200,7 +200,7 @@ func (a *Agent) Panes() []PaneInfo {
 	return list
 }
 
-func (a *Agent) sees(lp *livePane) bool { return !lp.private && a.limits.Reaches(lp.host) }
+func (a *Agent) sees(lp *livePane) bool { return !lp.private && a.reaches(lp.host) }
 
 // Security returns the entries of host_security.json for the hosts that the agent may reach.
 func (a *Agent) Security() map[string]policy.HostSecurity {

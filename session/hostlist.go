@@ -12,7 +12,7 @@ type hostList struct {
 	mu                 sync.Mutex // guards the fields below
 	rows               []HostInfo
 	aliases, connected []string
-	version            uint64
+	version            [2]uint64
 	problem            string
 }
 
@@ -31,19 +31,20 @@ func (l *hostList) refresh(h *Hub) bool {
 	}
 	slices.Sort(connected)
 	connected = slices.Compact(connected)
-	version := h.rules.Version()
+	version := [2]uint64{h.rules.Version(), h.hosts.Version()}
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.rows != nil && l.version == version && l.problem == problem && slices.Equal(l.aliases, aliases) && slices.Equal(l.connected, connected) {
 		return false
 	}
-	settings := h.rules.Config()
+	settings, stored := h.rules.Config(), h.hosts.Stored()
 	rows := make([]HostInfo, len(aliases))
 	for i, alias := range aliases {
 		rows[i] = HostInfo{
 			Alias: alias, Connected: slices.Contains(connected, alias),
-			Mode: h.rules.Rules(alias, policy.Limits{}).Mode(), Tags: settings.Host(alias).Tags,
+			Mode: h.rules.Rules(alias, policy.Limits{}).Mode(), Tags: joinTags(settings.Host(alias).Tags, stored[alias].Tags),
+			Stored: stored[alias],
 		}
 	}
 	l.rows, l.aliases, l.connected, l.version, l.problem = rows, aliases, connected, version, problem

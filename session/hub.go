@@ -99,7 +99,7 @@ func New(o Options) (*Hub, error) {
 	h.ctx, h.stop = context.WithCancelCause(context.Background())
 	h.operators.Store(new([]*Operator))
 	h.queue = approval.NewQueue(h.notify)
-	h.hosts = host.NewCatalog(func() string { return string(h.rules.Config().SSHConfig) }, h.loginEnv)
+	h.hosts = host.NewCatalog(func() string { return string(h.rules.Config().SSHConfig) }, h.loginEnv).WithStore(o.Dir)
 	h.pool = conn.NewPool(h.hosts, h.loginEnv)
 	h.saved = openSavedPanes(o.Dir)
 	h.restore()

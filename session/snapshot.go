@@ -5,6 +5,7 @@ import (
 
 	"tandem/session/approval"
 	"tandem/session/config"
+	"tandem/session/host"
 )
 
 // Snapshot is what an operator sees of the hub at one moment. Its strings come from agents and
@@ -71,6 +72,8 @@ type HostInfo struct {
 	Connected bool
 	Mode      config.Mode
 	Tags      []string
+	// Stored is its entry in the store, with no alias for a host that is not there.
+	Stored host.Entry
 }
 
 // Activity is one row of the activity log: a command or another action, and how it went.

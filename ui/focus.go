@@ -45,7 +45,7 @@ func (m *model) start(aliases []string) error {
 	}
 	m.sync()
 	for _, alias := range aliases {
-		if !slices.Contains(known, alias) && m.paneOn(alias) == nil {
+		if !slices.Contains(known, alias) && !m.hub.Opens(alias) && m.paneOn(alias) == nil {
 			return unknownHost(alias, known, m.snap.Problems)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"tandem/session"
 	"tandem/session/approval"
 	"tandem/session/config"
+	"tandem/session/host"
 	"tandem/session/screen"
 	"tandem/theme"
 	"tandem/ui/dialog"
@@ -30,6 +31,9 @@ type hub interface {
 	Activity() []session.Activity
 	Screen(paneID string) *screen.Screen
 	View(sizes map[string][2]int)
+	Opens(name string) bool
+	StoreHost(e host.Entry, replaces string) error
+	RemoveHost(alias string) error
 	Open(alias string, private bool) (paneID string, err error)
 	Type(paneID string, keys []byte) (notice string, err error)
 	Signal(paneID string, report []byte)

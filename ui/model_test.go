@@ -17,6 +17,7 @@ import (
 	"tandem/session"
 	"tandem/session/approval"
 	"tandem/session/config"
+	"tandem/session/host"
 	"tandem/session/screen"
 	"tandem/ui/input"
 )
@@ -33,17 +34,20 @@ type stillHub struct {
 
 type state = session.Snapshot
 
-func (h *stillHub) Snapshot() session.Snapshot      { return h.state }
-func (h *stillHub) Hosts() []session.HostInfo       { return h.hosts }
-func (h *stillHub) Activity() []session.Activity    { return h.activity }
-func (h *stillHub) Screen(id string) *screen.Screen { return h.screens[id] }
-func (*stillHub) Changed() <-chan struct{}          { return nil }
-func (*stillHub) Signal(string, []byte)             {}
-func (*stillHub) TakeOver(string, bool) error       { return nil }
-func (*stillHub) Pause(bool) error                  { return nil }
-func (*stillHub) SetMode(string, config.Mode) error { return nil }
-func (*stillHub) Revoke(int) error                  { return nil }
-func (*stillHub) Unlock(string) error               { return nil }
+func (h *stillHub) Snapshot() session.Snapshot       { return h.state }
+func (h *stillHub) Hosts() []session.HostInfo        { return h.hosts }
+func (h *stillHub) Activity() []session.Activity     { return h.activity }
+func (h *stillHub) Screen(id string) *screen.Screen  { return h.screens[id] }
+func (*stillHub) Changed() <-chan struct{}           { return nil }
+func (*stillHub) Signal(string, []byte)              {}
+func (*stillHub) TakeOver(string, bool) error        { return nil }
+func (*stillHub) Pause(bool) error                   { return nil }
+func (*stillHub) SetMode(string, config.Mode) error  { return nil }
+func (*stillHub) Opens(string) bool                  { return false }
+func (*stillHub) StoreHost(host.Entry, string) error { return nil }
+func (*stillHub) RemoveHost(string) error            { return nil }
+func (*stillHub) Revoke(int) error                   { return nil }
+func (*stillHub) Unlock(string) error                { return nil }
 
 func (h *stillHub) View(sizes map[string][2]int) {
 	for id, size := range sizes {

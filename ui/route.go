@@ -2,6 +2,7 @@ package ui
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"image"
@@ -13,6 +14,7 @@ import (
 	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/ansi"
 
+	"tandem/session/host"
 	"tandem/ui/activity"
 	"tandem/ui/dialog"
 	"tandem/ui/input"
@@ -123,11 +125,11 @@ func (m *model) show(d dialog.Dialog) {
 }
 
 func (m *model) hostAction(action keys.Action, k tea.KeyPressMsg) {
-	switch host, chosen := m.hosts.Chosen(); action {
+	switch host, _ := m.hosts.Chosen(); action {
 	case keys.Accept, keys.OpenPrivate:
-		if chosen {
+		if name := cmp.Or(m.hosts.Address(), host.Alias); name != "" {
 			m.hosts.ClearFilter()
-			m.say("", m.open(host.Alias, m.private || action == keys.OpenPrivate))
+			m.say("", m.open(name, m.private || action == keys.OpenPrivate))
 		}
 	case keys.Back:
 		m.focusPane(m.current)
@@ -175,6 +177,17 @@ func (m *model) dialogFor(action keys.Action) dialog.Dialog {
 	case keys.SetMode:
 		if host, ok := m.thisHost(); ok {
 			return dialog.Mode(host, m.hub.SetMode)
+		}
+	case keys.AddHost:
+		return dialog.HostForm(host.Entry{}, m.hub.StoreHost)
+	case keys.EditHost, keys.RemoveHost:
+		switch chosen, _ := m.hosts.Chosen(); {
+		case chosen.Stored.Alias == "":
+			m.say("only a host in the store can be changed here; this one is not", nil)
+		case action == keys.EditHost:
+			return dialog.HostForm(chosen.Stored, m.hub.StoreHost)
+		default:
+			return dialog.ConfirmRemove(chosen.Stored, m.hub.RemoveHost)
 		}
 	case keys.ActivityLog:
 		return activity.NewLog(m.hub.Activity)

@@ -5,7 +5,6 @@ import (
 	"crypto/ed25519"
 	"encoding/pem"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -14,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/crypto/ssh"
@@ -27,6 +27,7 @@ type Server struct {
 	// Key is the path of the private key that logs in, and KnownHosts that of the file that has HostKey.
 	Key, KnownHosts string
 	HostKey         ssh.PublicKey
+	logins          *atomic.Int64
 }
 
 // NewKey writes a fresh private key, and returns its public half.
@@ -73,7 +74,6 @@ SetEnv HOME=%[2]s TMUX_TMPDIR=%[1]s/tmux SHELL=%[3]s LANG=C.UTF-8 "PATH=%[4]s"
 
 func (l *Lab) startServer(direct bool) *Server {
 	l.t.Helper()
-	program := Need(l.t, "sshd")
 	Need(l.t, "tmux")
 	Need(l.t, "ssh")
 	me, err := user.Current()
@@ -84,7 +84,7 @@ func (l *Lab) startServer(direct bool) *Server {
 	}
 	dir := filepath.Join(l.Dir, "sshd")
 	l.check(os.MkdirAll(filepath.Join(dir, "tmux"), 0o700))
-	s := &Server{lab: l, User: me.Username, Key: filepath.Join(l.Dir, "key"), KnownHosts: filepath.Join(l.Dir, "known_hosts")}
+	s := &Server{lab: l, logins: new(atomic.Int64), User: me.Username, Key: filepath.Join(l.Dir, "key"), KnownHosts: filepath.Join(l.Dir, "known_hosts")}
 	s.HostKey = l.NewKey(filepath.Join(dir, "host_key"))
 	l.Write(filepath.Join(dir, "authorized_keys"), string(ssh.MarshalAuthorizedKey(l.NewKey(s.Key))))
 	l.Write(filepath.Join(dir, "login"), login)
@@ -93,19 +93,24 @@ func (l *Lab) startServer(direct bool) *Server {
 		config += "ForceCommand exec /bin/sh " + dir + "/login\n"
 	}
 	l.Write(filepath.Join(dir, "config"), config)
-	// Another program may take the port between its choosing and its use.
-	for attempt := 1; ; attempt++ {
-		s.Port = l.FreePort()
-		said, listens := s.listen(exec.Command(program, "-D", "-e", "-f", filepath.Join(dir, "config"), "-p", fmt.Sprint(s.Port)))
-		if listens {
-			break
-		} else if attempt == 5 {
-			l.t.Fatal("sshd did not start:", said)
-		}
-	}
+	s.start(filepath.Join(dir, "config"))
 	l.t.Cleanup(s.KillTmux)
 	l.Write(s.KnownHosts, s.KnownHostsLine(s.HostKey))
 	return s
+}
+
+func (s *Server) start(config string) {
+	s.lab.t.Helper()
+	// Another program may take the port between its choosing and its use.
+	for attempt := 1; ; attempt++ {
+		s.Port = s.lab.FreePort()
+		said, listens := s.listen(exec.Command(Need(s.lab.t, "sshd"), "-D", "-e", "-f", config, "-p", fmt.Sprint(s.Port)))
+		if listens {
+			return
+		} else if attempt == 5 {
+			s.lab.t.Fatal("sshd did not start:", said)
+		}
+	}
 }
 
 func (s *Server) listen(cmd *exec.Cmd) (said string, listens bool) {
@@ -118,7 +123,13 @@ func (s *Server) listen(cmd *exec.Cmd) (said string, listens bool) {
 	})
 	for lines := bufio.NewScanner(log); lines.Scan(); said += lines.Text() + "\n" {
 		if strings.HasPrefix(lines.Text(), "Server listening") {
-			go func() { _, _ = io.Copy(io.Discard, log) }()
+			go func() {
+				for lines.Scan() {
+					if strings.HasPrefix(lines.Text(), "Accepted ") {
+						s.logins.Add(1)
+					}
+				}
+			}()
 			return "", true
 		}
 	}

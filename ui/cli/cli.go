@@ -72,8 +72,12 @@ func printTable(w io.Writer, rows [][]string) error {
 	if len(rows) == 1 {
 		return nil
 	}
+	fmt.Fprintln(w)
+	return writeTable(w, rows)
+}
+
+func writeTable(w io.Writer, rows [][]string) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table)
 	for _, row := range rows {
 		for i, cell := range row {
 			row[i] = theme.Visible(cell)

@@ -11,6 +11,7 @@ import (
 	"github.com/sahilm/fuzzy"
 
 	"tandem/session"
+	"tandem/session/host"
 	"tandem/theme"
 	"tandem/ui/field"
 	"tandem/ui/keys"
@@ -68,6 +69,15 @@ func (l *List) Chosen() (session.HostInfo, bool) {
 		return session.HostInfo{}, false
 	}
 	return l.hosts[l.shown[l.chosen]], true
+}
+
+// Address returns the filter if it matches no host, and is an address.
+func (l *List) Address() string {
+	text := strings.TrimSpace(l.filter.Value())
+	if _, err := host.ParseAddress(text); err != nil || len(l.shown) > 0 || !strings.ContainsAny(text, "@:.") {
+		return ""
+	}
+	return text
 }
 
 // Filtered reports whether a filter is being typed or is in force.
@@ -152,7 +162,9 @@ func (l *List) Draw(t *theme.Theme, width, height int, focused bool) (rows []str
 		count = fmt.Sprintf(" %d of %d ", l.chosen+1, len(l.shown))
 	}
 	rows = append(rows, t.Spread(heading, t.Muted.Render(count), width))
-	if len(l.shown) == 0 {
+	if l.Address() != "" {
+		rows = append(rows, t.Muted.Render(" enter opens it"))
+	} else if len(l.shown) == 0 {
 		rows = append(rows, t.Muted.Render(" no host matches"))
 	}
 	inSight, column := l.shown[min(l.top, len(l.shown)):min(l.top+l.page, len(l.shown))], 0
@@ -194,6 +206,9 @@ func Describe(t *theme.Theme, host session.HostInfo) string {
 	}
 	if len(host.Tags) > 0 {
 		facts = append(facts, theme.Visible(strings.Join(host.Tags, ", ")))
+	}
+	if host.Stored.Description != "" {
+		facts = append(facts, theme.Visible(host.Stored.Description))
 	}
 	return strings.Join(facts, t.Faint.Render(theme.Separator))
 }

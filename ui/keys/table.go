@@ -43,6 +43,9 @@ const (
 	SearchBack
 	KeepFilter
 	OpenPrivate
+	AddHost
+	EditHost
+	RemoveHost
 	NextMatch
 	PreviousMatch
 	NextCommand
@@ -116,8 +119,11 @@ var (
 	Hosts = Scope{"Host list", moving(
 		acts(bind(Accept, "enter", "", "open", "open a pane on the host")),
 		acts(bind(OpenPrivate, "v", "", "private", "open a pane that no agent can see")),
-		bind(Search, "/", "", "filter", "filter by name and tag"),
+		bind(Search, "/", "", "filter", "filter by name and tag, or type user@host:port"),
 		acts(bind(SetMode, "m", "", "mode", "change the host's mode")),
+		acts(bind(AddHost, "a", "", "add", "add a host to the store")),
+		acts(bind(EditHost, "e", "", "", "edit a stored host")),
+		acts(bind(RemoveHost, "x", "", "", "remove a stored host")),
 		bind(Back, "esc", "", "back", "clear the filter, or return to the pane"),
 		bind(Help, "?", "", "help", "show the keys"),
 	)}
@@ -127,6 +133,13 @@ var (
 		bind(KeepFilter, "tab", "", "keep filter", "keep the filter, and return to the list"),
 		bind(Back, "esc", "", "clear", "clear the filter"),
 	}, paging...)}
+
+	Form = Scope{"The host form", []Binding{
+		bind(Accept, "enter", "", "save", "save the host"),
+		bind(Down, "tab down", "tab", "next field", "go to the next field"),
+		bind(Up, "shift+tab up", "shift+tab", "", "go to the field before"),
+		bind(Back, "esc", "", "cancel", "leave without saving"),
+	}}
 
 	Scroll = Scope{"Scroll mode", moving(
 		bind(Search, "/", "", "search", "search towards the newest line"),

@@ -42,6 +42,12 @@ func (v *View) withNote(t *theme.Theme, c content, width int, prefix string) con
 		note = []string{t.Warn.Render("The login waits for you."), command(keys.Review, "answer")}
 	case v.Info.State == "reconnecting":
 		note = t.Wrap(t.Warn, "The link dropped. Reconnecting"+theme.GlyphMore, width-2)
+		if v.Info.CloseReason != "" {
+			note = append(note, t.Wrap(t.Muted, v.Info.CloseReason, width-2)...)
+		}
+		if v.Asking {
+			note = append(note, command(keys.Review, "answer"))
+		}
 	default:
 		return c
 	}

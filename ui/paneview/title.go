@@ -7,11 +7,17 @@ import (
 	"strings"
 	"time"
 
+	"tandem/session/host"
 	"tandem/theme"
 )
 
 func (v *View) waiting() bool {
 	return v.Asking || v.Info.WaitingFor == "password" || v.Info.WaitingFor == "input"
+}
+
+// fragile reports whether the pane's shell would end with its SSH link.
+func (v *View) fragile() bool {
+	return v.Info.Host != host.Local && v.Info.TmuxSession == "" && (v.Info.State == "ready" || v.Info.State == "typing")
 }
 
 func (v *View) box(t *theme.Theme, look Look, inside image.Point) theme.Box {
@@ -38,6 +44,8 @@ func (v *View) box(t *theme.Theme, look Look, inside image.Point) theme.Box {
 	b.Corner = strings.Join(corner, " ")
 	if v.Running() {
 		b.Foot = t.Muted.Render(t.Line(v.Info.Command, look.Size.X))
+	} else if v.fragile() {
+		b.Foot = t.Muted.Render("no tmux: will not survive a drop")
 	}
 	if v.Scroll != nil {
 		b.State, b.Foot = v.Scroll.position(t), v.Scroll.status(t, t.EdgeRoom(b.Corner, look.Size.X))

@@ -1,0 +1,115 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+	"time"
+
+	"tandem/session/config"
+	"tandem/session/host"
+	"tandem/session/internal/conn"
+)
+
+// examineTime bounds the doctor's one command on a host.
+const examineTime = 15 * time.Second
+
+// Finding is how one step of `tandem doctor` went.
+type Finding struct {
+	// Host is empty for a step that is about the set-up.
+	Host, Step, Detail string
+	Failed             bool
+}
+
+// Doctor looks at a set-up, and logs in to a host, apart from any hub.
+type Doctor struct {
+	Dir string
+	Env []string
+	// Ask gets a login's password or code. No host key is ever trusted from here.
+	Ask    func(ctx context.Context, prompt string, secret bool) (string, error)
+	Report func(Finding)
+}
+
+func (d Doctor) report(alias, step, detail string, err error) bool {
+	if err != nil {
+		detail = err.Error()
+	}
+	d.Report(Finding{Host: alias, Step: step, Detail: detail, Failed: err != nil})
+	return err == nil
+}
+
+// Examine checks the set-up or, given a host, each step of the way to a shell there.
+func (d Doctor) Examine(ctx context.Context, name string) {
+	hosts, rules, err := openCatalog(d.Dir, d.Env)
+	if !d.report("", config.FileName, "no mistake", err) {
+		return
+	}
+	aliases, problem := hosts.Aliases()
+	switch {
+	case name == "":
+		version, err := exec.CommandContext(ctx, "ssh", "-V").CombinedOutput()
+		if errors.Is(err, exec.ErrNotFound) {
+			err = host.ErrNoSSH
+		}
+		if d.report("", "ssh", strings.TrimSpace(string(version)), err) {
+			_, problem = ListHosts(ctx, d.Dir, d.Env)
+		}
+		d.report("", "hosts", fmt.Sprint(len(aliases), ": ", offer(aliases)), problem)
+	case !hosts.Opens(name):
+		d.report(name, "config", "", errors.Join(fmt.Errorf("there is no such host; the hosts are: %s", offer(aliases)), problem))
+	default:
+		pool := conn.NewPool(hosts, func() []string { return d.Env })
+		defer pool.Close()
+		if link := d.logIn(ctx, pool, name); link != nil {
+			d.examineShell(ctx, link, name, rules.Config().Host(name))
+		}
+	}
+}
+
+func (d Doctor) logIn(ctx context.Context, pool *conn.Pool, name string) conn.Link {
+	at := conn.Step{Host: name, Name: "config"}
+	ctx = conn.WithTrace(ctx, func(step conn.Step) {
+		if at = step; step.Detail != "" {
+			d.report(step.Host, step.Name, step.Detail, nil)
+		}
+	})
+	link, err := pool.Link(ctx, conn.Target{Alias: name}, func(ctx context.Context, q conn.Question) (string, error) {
+		if q.Kind == conn.HostKey {
+			return "", fmt.Errorf("only the TUI can trust it: run `tandem %s`", name)
+		}
+		return d.Ask(ctx, q.Prompt, q.Kind == conn.Secret)
+	})
+	if err != nil {
+		d.report(at.Host, at.Name, "", err)
+	}
+	return link
+}
+
+func (d Doctor) examineShell(ctx context.Context, link conn.Link, name string, settings config.Host) {
+	if settings.Raw {
+		d.report(name, "shell", `not tried, since its shell is "raw"`, nil)
+		return
+	}
+	var out conn.Head
+	result, err := conn.Run(ctx, link, conn.Command{Script: `echo "${SHELL:-sh}"; tmux -V 2>/dev/null`, Timeout: examineTime, Stdout: &out})
+	if errors.Is(err, conn.ErrNoShell) {
+		d.report(name, "shell", "the login runs a program of its own: panes show that, and will not survive a drop", nil)
+		return
+	}
+	if err == nil && result.TimedOut {
+		err = fmt.Errorf("a command did not end within %s; look at the login's start-up files", examineTime)
+	}
+	shell, tmux, _ := strings.Cut(out.String(), "\n")
+	if !d.report(name, "shell", shell, err) || name == host.Local {
+		return
+	}
+	switch {
+	case !settings.Persist:
+		tmux = "not used, since persist is false: panes will not survive a drop"
+	case tmux == "":
+		tmux = "not installed: panes work, and will not survive a drop"
+	}
+	d.report(name, "tmux", tmux, nil)
+}

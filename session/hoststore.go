@@ -1,0 +1,99 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"tandem/session/host"
+	"tandem/session/policy"
+)
+
+// Opens reports whether a name is one that Open can dial: an alias, or an address.
+func (op *Operator) Opens(name string) bool { return op.hub.hosts.Opens(name) }
+
+// StoreHost puts a host in the store, in place of the one with the alias replaces.
+func (op *Operator) StoreHost(e host.Entry, replaces string) error {
+	return op.editStore("stores the host "+e.Address().String(), e.Alias, func(s host.Store) error { return s.Put(e, replaces) })
+}
+
+// RemoveHost takes a host out of the store. Its panes stay open.
+func (op *Operator) RemoveHost(alias string) error {
+	return op.editStore("removes the host", alias, func(s host.Store) error { return s.Remove(alias) })
+}
+
+func (op *Operator) editStore(text, alias string, edit func(host.Store) error) error {
+	if op.watch {
+		return errWatching
+	}
+	if err := edit(op.hub.hosts.Store()); err != nil {
+		return err
+	}
+	return op.control(text, alias, func() {})
+}
+
+// openCatalog reads the hosts and the rules as a hub would, for the commands that need none.
+func openCatalog(dir string, env []string) (*host.Catalog, *policy.Store, error) {
+	rules := policy.Open(dir)
+	hosts := host.NewCatalog(func() string { return string(rules.Config().SSHConfig) }, func() []string { return env })
+	return hosts.WithStore(dir), rules, rules.Fault()
+}
+
+// ListedHost is a row of `tandem hosts`.
+type ListedHost struct {
+	host.Entry
+	// Source is config, store or built-in.
+	Source string `json:"source"`
+	Mode   string `json:"mode"`
+	// Problem says why it is not known where the alias leads.
+	Problem string `json:"problem,omitempty"`
+}
+
+// ListHosts says where each alias leads. It dials nothing. The list holds even with an error, which
+// says what could not be read.
+func ListHosts(ctx context.Context, dir string, env []string) ([]ListedHost, error) {
+	hosts, rules, err := openCatalog(dir, env)
+	if err != nil {
+		return nil, err
+	}
+	aliases, _ := hosts.Aliases()
+	stored, list := hosts.Stored(), make([]ListedHost, len(aliases))
+	var group errgroup.Group
+	group.SetLimit(8)
+	for i, alias := range aliases {
+		row := &list[i]
+		*row = ListedHost{Entry: stored[alias], Source: "config", Mode: rules.Rules(alias, policy.Limits{}).Mode().String()}
+		if row.Alias != "" {
+			row.Source = "store"
+		} else if alias == host.Local {
+			row.Source = "built-in"
+		}
+		row.Alias, row.Tags = alias, joinTags(rules.Config().Host(alias).Tags, row.Tags)
+		group.Go(func() error {
+			h, err := hosts.Resolve(ctx, alias)
+			if err != nil {
+				row.Problem = err.Error()
+			} else {
+				row.Host, row.Port, row.User, row.Jump = h.HostName, h.Port, h.User, h.ProxyJump
+			}
+			return err
+		})
+	}
+	failed := group.Wait()
+	if _, err = hosts.Aliases(); errors.Is(failed, host.ErrNoSSH) {
+		err = errors.Join(err, failed)
+	}
+	return list, err
+}
+
+func joinTags(configured, stored []string) []string {
+	tags := slices.Clone(configured)
+	for _, tag := range stored {
+		if !slices.Contains(tags, tag) {
+			tags = append(tags, tag)
+		}
+	}
+	return tags
+}
