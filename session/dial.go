@@ -91,6 +91,11 @@ var questionKinds = map[conn.QuestionKind]approval.Kind{
 // pending meanwhile; one that has no pane learns of it through pending.
 func (h *Hub) asker(alias, agent, paneID string, pending func(bool)) conn.Ask {
 	return func(ctx context.Context, q conn.Question) (string, error) {
+		if q.Kind == conn.Elsewhere {
+			defer h.loginWaits(alias, pending)()
+			<-ctx.Done()
+			return "", context.Cause(ctx)
+		}
 		request := approval.Request{Kind: questionKinds[q.Kind], Agent: agent, Host: q.Host, Text: q.Prompt}
 		if q.Kind != conn.Text {
 			request.Pane = paneID
@@ -99,12 +104,7 @@ func (h *Hub) asker(alias, agent, paneID string, pending func(bool)) conn.Ask {
 		if err != nil {
 			return "", err
 		}
-		h.countLogin(alias, 1)
-		defer h.countLogin(alias, -1)
-		if pending != nil {
-			pending(true)
-			defer pending(false)
-		}
+		defer h.loginWaits(alias, pending)()
 		answer, err := ticket.Wait(ctx)
 		if err == nil && answer.Choice == approval.Deny {
 			err = errors.New("the operator declined")
@@ -113,6 +113,19 @@ func (h *Hub) asker(alias, agent, paneID string, pending func(bool)) conn.Ask {
 			h.recordOperator("trusts the host key: "+q.Prompt, q.Host)
 		}
 		return answer.Text, err
+	}
+}
+
+// loginWaits has the calls for a host pending, until done.
+func (h *Hub) loginWaits(alias string, pending func(bool)) (done func()) {
+	if pending == nil {
+		pending = func(bool) {}
+	}
+	h.countLogin(alias, 1)
+	pending(true)
+	return func() {
+		pending(false)
+		h.countLogin(alias, -1)
 	}
 }
 

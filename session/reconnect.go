@@ -25,7 +25,7 @@ const (
 )
 
 var (
-	errUnwanted  = errors.New("nobody has wanted the pane yet; press a key in it")
+	errUnwanted  = fmt.Errorf("%w, as nobody has wanted the pane yet; press a key in it", conn.ErrUnasked)
 	errShellGone = errors.New("the shell was gone when the link came back: the host restarted, its tmux ended, or the shell exited")
 )
 

@@ -79,3 +79,29 @@ func TestForcedCommandGetsOnlyWhatIsTyped(t *testing.T) {
 	agent.AwaitScreen(r.SessionID, "got status")
 	wantEqual(t, "what the menu read", l.Read(heard), "status\n")
 }
+
+func TestCallsBehindOneQuestionAreAllPending(t *testing.T) {
+	l := newLab(t, auto)
+	l.AddHost(secondFactor(l, "314159").Entry("bastion") + l.Server.EntryWith("one two", "IdentityFile "+l.Server.Key, "ProxyJump bastion"))
+	agent := l.Agent("claude")
+	calls := []lab.Result{agent.Must("connect", lab.Args{"host": "one"}), agent.Must("connect", lab.Args{"host": "two"}), oneShot(agent, "two", "true")}
+	wantEqual(t, "requests", l.Status().Requests, 1)
+	answerLogin(l.Attach(), "Verification code", "314159")
+	for _, r := range calls {
+		wantEqual(t, "status", r.Status, "pending_approval")
+		wantEqual(t, "failed", agent.Collect(r.JobID).IsError, false)
+	}
+}
+
+// The bastion's own keepalive is far longer than the test's patience.
+func TestFrozenBastionIsNoticedByTheHostBehindIt(t *testing.T) {
+	l := newLab(t, auto)
+	relay := l.Relay("bastion", "ServerAliveInterval 600")
+	l.AddHost(l.Server.EntryWith("plain-far", "IdentityFile "+l.Server.Key, "ProxyJump bastion", "ServerAliveInterval 1", "ServerAliveCountMax 2"))
+	agent := l.Agent("claude")
+	pane := agent.Connect("plain-far")
+	relay.Freeze()
+	wantFailure(t, agent.Call("wait_for", lab.Args{"session_id": pane, "pattern": "never printed"}), "connection_lost")
+	wantLogin(t, agent, "plain-far")
+	wantEqual(t, "connections to the bastion", relay.Dials.Load(), 2)
+}

@@ -64,6 +64,8 @@ const (
 	HostKey QuestionKind = iota
 	Secret
 	Text
+	// Elsewhere wants no answer. Until its context ends, the login waits on a question of another's.
+	Elsewhere
 )
 
 // Question is something that a login needs from the operator.
@@ -71,6 +73,10 @@ type Question struct {
 	Kind         QuestionKind
 	Host, Prompt string
 }
+
+// ErrUnasked is wrapped by an Ask that keeps a question from the operator. The logins that waited for
+// that one do not fail with it, unless their own Ask would do the same.
+var ErrUnasked = errors.New("it was not put to them")
 
 // Ask puts a question to the operator. A no is an error.
 type Ask func(context.Context, Question) (string, error)

@@ -30,7 +30,7 @@ type credentials struct {
 	ctx     context.Context
 	host    host.Host
 	keyring *keyring
-	ask     func(QuestionKind, string) (string, error)
+	put     Ask
 	// waits stops the handshake's clock while a person may be needed, until resume.
 	waits func() (resume func())
 
@@ -54,6 +54,11 @@ type identity struct {
 }
 
 func (c *credentials) used() string { return cmp.Or(c.last, "no credentials") }
+
+func (c *credentials) ask(kind QuestionKind, prompt string) (string, error) {
+	defer c.waits()()
+	return c.put(c.ctx, Question{Kind: kind, Host: c.host.Alias, Prompt: prompt})
+}
 
 func (c *credentials) note(err error) { c.notes = append(c.notes, err.Error()) }
 

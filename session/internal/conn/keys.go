@@ -129,26 +129,26 @@ func (k *lockedKey) remembered() ssh.AlgorithmSigner {
 
 func (k *lockedKey) unlock() (ssh.AlgorithmSigner, error) {
 	defer k.waits()()
-	release, err := k.keyring.turns.take(k.ctx, k.path, 1)
+	ask, release, err := k.keyring.turns.of(k.path, 1).take(k.ctx, k.put)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
 	if k.remembered() == nil && k.failure == nil {
-		if k.failure = k.askPassphrase(); k.failure != nil {
+		if k.failure = k.askPassphrase(ask); k.failure != nil {
 			k.note(k.failure)
 		}
 	}
 	return k.remembered(), k.failure
 }
 
-func (k *lockedKey) askPassphrase() error {
+func (k *lockedKey) askPassphrase(ask Ask) error {
 	prompt := fmt.Sprintf("Passphrase for the key %s:", k.path)
 	for try := range tries {
 		if try == 1 {
 			prompt = "That was wrong. " + prompt
 		}
-		passphrase, err := k.ask(Secret, prompt)
+		passphrase, err := ask(k.ctx, Question{Kind: Secret, Host: k.host.Alias, Prompt: prompt})
 		if err != nil {
 			return err
 		}

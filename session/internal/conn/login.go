@@ -32,11 +32,11 @@ func (p *Pool) login(ctx context.Context, target Target, h host.Host, ask Ask, h
 			return c, err
 		}
 		// Several aliases may meet the same new key at once.
-		release, err := p.trusting.take(ctx, h.KeyName, 1)
+		held, release, err := p.trusting.of(h.KeyName, 1).take(ctx, ask)
 		if err != nil {
 			return nil, err
 		}
-		err = keys.learn(ctx, unknown.key, ask)
+		err = keys.learn(ctx, unknown.key, held)
 		if release(); err != nil {
 			return nil, err
 		}
@@ -53,7 +53,7 @@ func (p *Pool) attempt(ctx context.Context, target Target, keys *knownKeys, ask 
 		}
 		defer p.release(hop, 0)
 	}
-	release, err := p.startups.take(ctx, h.Address(), maxStartups)
+	ask, release, err := p.startups.of(h.Address(), maxStartups).take(ctx, ask)
 	if err != nil {
 		return nil, err
 	}
@@ -107,10 +107,9 @@ func (p *Pool) handshake(ctx context.Context, w *wire, keys *knownKeys, ask Ask)
 		cancel(fmt.Errorf("%w to %s: %s did not finish the SSH handshake within %s", ErrConnect, h.Alias, h.Address(), h.ConnectTimeout))
 	})}
 	defer clock.Stop()
-	login := &credentials{ctx: ctx, host: h, keyring: &p.keyring, waits: clock.pause, ask: func(kind QuestionKind, prompt string) (string, error) {
-		defer clock.pause()()
-		answer, err := ask(ctx, Question{Kind: kind, Host: h.Alias, Prompt: prompt})
-		if err != nil {
+	login := &credentials{ctx: ctx, host: h, keyring: &p.keyring, waits: clock.pause, put: func(ctx context.Context, q Question) (string, error) {
+		answer, err := ask(ctx, q)
+		if err != nil && q.Kind != Elsewhere {
 			cancel(fmt.Errorf("%w on %s: it needs an answer from the operator, but %w", ErrAuth, h.Alias, err))
 		}
 		return answer, err

@@ -42,7 +42,7 @@ type Pool struct {
 // route is the connections to one target.
 type route struct {
 	// turn is held for a login, so that calls that arrive together ask the operator once.
-	turn    chan struct{}
+	turn    *turn
 	clients []*client
 	// failed is the last login's failure. Those who waited for that login share it.
 	failed   error
@@ -51,6 +51,7 @@ type route struct {
 	limit int
 	// runsCommands is the catalog's version at which the login was seen to.
 	runsCommands atomic.Uint64
+	hasBash      atomic.Bool
 }
 
 // NewPool returns an empty pool. Local shells and proxy commands run with env.
@@ -87,12 +88,11 @@ func (p *Pool) acquire(ctx context.Context, target Target, ask Ask, sessions, ho
 		return nil, err
 	}
 	trace(ctx, target.Alias, "config", h.User+"@"+h.Address())
-	select {
-	case r.turn <- struct{}{}:
-		defer func() { <-r.turn }()
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+	ask, release, err := r.turn.take(ctx, ask)
+	if err != nil {
+		return nil, err
 	}
+	defer release()
 	_, c = p.reserve(target, sessions, func(c *client) bool {
 		if reflect.DeepEqual(c.host, h) {
 			c.version = version
@@ -102,7 +102,7 @@ func (p *Pool) acquire(ctx context.Context, target Target, ask Ask, sessions, ho
 	if c != nil {
 		return c, nil
 	}
-	if r.failedAt.After(arrived) {
+	if r.failedAt.After(arrived) && (!errors.Is(r.failed, ErrUnasked) || !wouldAsk(ctx, ask)) {
 		return nil, r.failed
 	}
 	if !p.borrows(r) {
@@ -119,6 +119,13 @@ func (p *Pool) acquire(ctx context.Context, target Target, ask Ask, sessions, ho
 	}
 	c.version, c.users, c.sessions = version, 1, sessions
 	return c, p.adopt(r, c)
+}
+
+func wouldAsk(ctx context.Context, ask Ask) bool {
+	over, cancel := context.WithCancel(ctx)
+	cancel()
+	_, err := ask(over, Question{Kind: Elsewhere})
+	return !errors.Is(err, ErrUnasked)
 }
 
 // borrows reports whether a route has its one connection through a ControlMaster.
@@ -155,7 +162,7 @@ func (p *Pool) reserve(target Target, sessions int, suits func(*client) bool) (*
 	defer p.mu.Unlock()
 	r := p.routes[target]
 	if r == nil {
-		r = &route{turn: make(chan struct{}, 1), limit: maxSessions}
+		r = &route{turn: newTurn(1), limit: maxSessions}
 		p.routes[target] = r
 	}
 	for _, c := range r.clients {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"time"
 
@@ -141,12 +142,15 @@ func (c *client) newSession() (*ssh.Session, error) {
 	return session, err
 }
 
-// EnvNames returns the names of the variables that a link asks its host to set.
+var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
+// EnvNames returns the shell variables that a link asks its host to set.
 func EnvNames(link Link) (names []string) {
 	if r, ok := link.(*remote); ok {
 		for _, entry := range r.env {
-			name, _, _ := strings.Cut(entry, "=")
-			names = append(names, name)
+			if name, _, _ := strings.Cut(entry, "="); variableName.MatchString(name) {
+				names = append(names, name)
+			}
 		}
 	}
 	return names

@@ -37,12 +37,22 @@ const printPID = `printf '\0pid=%s\0' $$`
 // Its output follows its process id, between NULs; what comes before is from start-up files.
 var runner = ShellCommand(printPID + `; set -- -c 'eval "$(cat)"'; command -v bash >/dev/null && exec bash --norc "$@"; exec /bin/sh "$@"`)
 
+// quickRunner does the same with two programs fewer, but needs bash, and reads a byte at a time.
+const quickRunner = `exec bash --norc -c 'printf "\0pid=%s\0" $$; read -r -d ""; eval "$REPLY"'`
+
+func runnerFor(link Link, script string) string {
+	if r, ok := link.(*remote); ok && r.route.hasBash.Load() && len(script) <= 2048 && !strings.Contains(script, "\x00") {
+		return quickRunner
+	}
+	return runner
+}
+
 // Run runs a command to its end. At its timeout, or the end of ctx, it is killed.
 func Run(ctx context.Context, link Link, c Command) (Result, error) {
 	if err := CheckShell(ctx, link); err != nil {
 		return Result{}, err
 	}
-	process, err := link.Start(ctx, runner, c.Stderr)
+	process, err := link.Start(ctx, runnerFor(link, c.Script), c.Stderr)
 	if err != nil {
 		return Result{}, err
 	}

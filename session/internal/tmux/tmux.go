@@ -61,6 +61,10 @@ func (all *Servers) Open(ctx context.Context, link conn.Link, o Options) (s *Ses
 	start := fmt.Sprintf(`exec tmux -u -C new-session -s %[1]s -x %[2]d -y %[3]d sleep 60 \; set -t =%[1]s: destroy-unattached off `+
 		`\; set -t =%[1]s: detach-on-destroy on \; set -t =%[1]s: history-limit %[4]d \; set -t =%[1]s: default-shell "$SHELL"`,
 		o.Name, o.Cols, o.Rows, historyLimit)
+	// A server that already runs does not take SetEnv's variables from its client.
+	for _, name := range conn.EnvNames(link) {
+		start += fmt.Sprintf(` ${%[1]s+";" set-environment -t =%[2]s: %[1]s "$%[1]s"}`, name, o.Name)
+	}
 	// A server that is ending, because its last session has, turns a new client away.
 	for range attempts {
 		s, err = all.connect(ctx, link, o.Name, start, func(s *Session) error {
@@ -95,6 +99,7 @@ func (all *Servers) connect(ctx context.Context, link conn.Link, name, script st
 	limited, cancel := context.WithTimeout(ctx, openTime)
 	defer cancel()
 	defer context.AfterFunc(limited, func() { process.Close() })()
+	conn.Doubt(limited, link, cancel)
 	if err = s.greet(); err == nil {
 		err = setUp(s)
 	}
