@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"tandem/session/approval"
 	"tandem/session/internal/conn"
@@ -26,6 +27,25 @@ func targetsOf(claims []claim) []risk.Target {
 		}
 	}
 	return targets
+}
+
+// lookUpAll is lookUp for claims that may each have a pane of their own.
+func (h *Hub) lookUpAll(ctx context.Context, claims []claim) []approval.Consequence {
+	if !severalPanes(claims) {
+		return h.lookUp(ctx, claims)
+	}
+	found := make([][]approval.Consequence, len(claims))
+	var looking sync.WaitGroup
+	for i, c := range claims {
+		looking.Go(func() {
+			found[i] = h.lookUp(ctx, []claim{c})
+			for j := range found[i] {
+				found[i][j].Path = c.host + ": " + found[i][j].Path
+			}
+		})
+	}
+	looking.Wait()
+	return slices.Concat(found...)
 }
 
 // lookUp finds what the claims of a request would delete or overwrite. They share a pane or a host.

@@ -219,23 +219,38 @@ func (a *Agent) JobOutput(ctx context.Context, jobID string) (job.Text, string, 
 
 // run is a job's goroutine.
 func (p *Permit) run(ctx context.Context, work Work) {
+	p.perform(ctx, func(ctx context.Context, p *Permit) (any, error) {
+		if err := p.clear(ctx); err != nil {
+			return nil, err
+		}
+		return work(ctx, p)
+	})
+}
+
+// perform does some work, and ends the job with its result.
+func (p *Permit) perform(ctx context.Context, work Work) {
 	var result any
 	var err error
-	defer func() {
-		if fault := recover(); fault != nil {
-			slog.Error("tool failed", "tool", p.action.Tool, "panic", fault, "stack", string(debug.Stack()))
-			err = fmt.Errorf("a fault in Tandem (%v); hub.log has the details", fault)
-		}
-		if err != nil {
-			failure := Explain(err)
-			failure.Message = p.agent.masker(p.subject.host)(failure.Message)
-			result, err = nil, failure
-		}
-		p.conclude(err)
-		p.job.Finish(result, err)
-		p.hub.jobs.Retire(p.job)
-	}()
-	if err = p.clear(ctx); err == nil {
-		result, err = work(ctx, p)
+	defer func() { p.finish(result, err) }()
+	defer recoverAs(&err, p.action.Tool)
+	result, err = work(ctx, p)
+}
+
+// recoverAs turns a panic into an error. It must be deferred.
+func recoverAs(err *error, tool string) {
+	if fault := recover(); fault != nil {
+		slog.Error("tool failed", "tool", tool, "panic", fault, "stack", string(debug.Stack()))
+		*err = fmt.Errorf("a fault in Tandem (%v); hub.log has the details", fault)
 	}
+}
+
+func (p *Permit) finish(result any, err error) {
+	if err != nil {
+		failure := Explain(err)
+		failure.Message = p.agent.masker(p.subject.host)(failure.Message)
+		result, err = nil, failure
+	}
+	p.conclude(err)
+	p.job.Finish(result, err)
+	p.hub.jobs.Retire(p.job)
 }

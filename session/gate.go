@@ -77,6 +77,10 @@ func (p *Permit) unapproved(claims []claim) (asking []claim, request approval.Re
 			p.decidedBy = "policy"
 			return nil, request, err
 		}
+		// The same text for several panes is shown once.
+		if n := len(texts); n > 0 && c.command && texts[n-1] == c.text {
+			texts, offset = texts[:n-1], offset-len(c.text)-1
+		}
 		switch {
 		case d.Verdict == policy.Run || slices.ContainsFunc(p.approved, c.coveredBy):
 		case c.command && p.hub.grants.Covers(c.scope(p.agent.id.name)):
@@ -89,7 +93,9 @@ func (p *Permit) unapproved(claims []claim) (asking []claim, request approval.Re
 				}
 			}
 			for _, part := range d.Parts {
-				request.Risky = append(request.Risky, approval.Span{Start: offset + part.Start, End: offset + part.End})
+				if span := (approval.Span{Start: offset + part.Start, End: offset + part.End}); !slices.Contains(request.Risky, span) {
+					request.Risky = append(request.Risky, span)
+				}
 			}
 		}
 		texts, offset = append(texts, c.text), offset+len(c.text)+1
@@ -120,10 +126,7 @@ func (p *Permit) decide(ctx context.Context, claims []claim) error {
 		return err
 	}
 	first := asking[0]
-	request.Host, request.User, request.Dir = first.host, first.place.User, first.place.Dir
-	if first.pane != nil {
-		request.Pane = first.pane.id
-	}
+	locate(&request, asking)
 	if request.Class = p.class.String(); first.insist != "" {
 		request.Class = risk.Risky.String()
 	}
@@ -149,6 +152,31 @@ func (p *Permit) decide(ctx context.Context, claims []claim) error {
 		}
 	}
 	return p.enter(ctx, job.Running)
+}
+
+// severalPanes reports whether claims are those of a group.
+func severalPanes(claims []claim) bool { return claims[0].pane != claims[len(claims)-1].pane }
+
+// locate says in a request where its claims would act.
+func locate(request *approval.Request, claims []claim) {
+	first := claims[0]
+	request.Host, request.User, request.Dir = first.host, first.place.User, first.place.Dir
+	if !severalPanes(claims) {
+		if first.pane != nil {
+			request.Pane = first.pane.id
+		}
+		return
+	}
+	var hosts, places []string
+	for _, c := range claims {
+		hosts, places = append(hosts, c.host), append(places, fmt.Sprintf("on %s as %s in %s", c.host, c.place.User, c.place.Dir))
+		if c.place.User != first.place.User || c.place.Dir != first.place.Dir {
+			request.User, request.Dir = "", ""
+		}
+	}
+	if request.Host = strings.Join(hosts, ", "); request.Dir == "" {
+		request.Reasons = append(request.Reasons, places...)
+	}
 }
 
 func denied(answer approval.Answer) error {
@@ -184,10 +212,10 @@ func (p *Permit) review(ctx context.Context, request approval.Request, claims, a
 	if request.Looking {
 		lookCtx, stop := context.WithCancel(ctx)
 		defer stop()
-		h.spawn(func() { ticket.Explain(h.lookUp(lookCtx, asking)) })
+		h.spawn(func() { ticket.Explain(h.lookUpAll(lookCtx, asking)) })
 	}
 	lp := asking[0].pane
-	if lp == nil {
+	if lp == nil || severalPanes(asking) {
 		return ticket.Wait(ctx)
 	}
 	answer, err := lp.waitWhile(ctx, ticket, lp.open)

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -149,7 +150,7 @@ func (p *Permit) awaitLogin(ctx context.Context, lp *livePane, own bool) error {
 		}
 		if want != phase {
 			phase = want
-			p.job.Enter(phase)
+			cmp.Or(p.parent, p.job).Enter(phase)
 		}
 		switch {
 		case ctx.Err() != nil:

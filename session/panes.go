@@ -236,29 +236,6 @@ func (lp *livePane) Ended(end *pane.End) {
 	h.notify()
 }
 
-// Asks implements pane.Watcher: where an agent's command wants a password, the operator is asked.
-func (lp *livePane) Asks(prompt pane.Prompt) {
-	c := prompt.Command
-	if c.Agent == pane.Operator {
-		return
-	}
-	h := lp.hub
-	ticket, err := h.queue.Add(approval.Request{
-		Kind: approval.Secret, Agent: c.Agent, Host: lp.host, Pane: lp.id, User: c.User, Dir: c.Dir,
-		Text: prompt.Text, Reasons: []string{"asked by: " + c.Text},
-	}, h.rules.Config().ApprovalTimeout.Duration)
-	if err != nil {
-		return
-	}
-	h.spawn(func() {
-		answer, err := lp.waitWhile(h.ctx, ticket, func() bool { return lp.StillAsks(prompt) })
-		if err == nil && answer.Choice == approval.Once && lp.SendSecret(prompt, answer.Text) {
-			lp.entered.Add(1)
-			lp.Touch()
-		}
-	})
-}
-
 var errOvertaken = errors.New("the pane moved on")
 
 // waitWhile waits for a request's answer, and withdraws it with errOvertaken once the pane has

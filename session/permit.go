@@ -35,6 +35,9 @@ type Permit struct {
 	edited   string
 	// abandon, if set, tidies up after an action that failed.
 	abandon func()
+	// A row of a group has a parent, and onAsking to call when its command stops or goes on.
+	parent   *job.Job
+	onAsking func()
 
 	subject   subject
 	class     risk.Class
@@ -163,7 +166,8 @@ func (p *Permit) conclude(err error) {
 		failure := Explain(err)
 		p.outcome, p.failed = strings.ReplaceAll(string(failure.Code), "_", " "), true
 		entry.Outcome = string(failure.Code) + ": " + failure.Message
-		if failure.Code == CodeCommandRejected || failure.Code == CodeReadOnly {
+		// One call counts once, however many rows it has.
+		if (failure.Code == CodeCommandRejected || failure.Code == CodeReadOnly) && p.parent == nil {
 			p.agent.noteRefusal()
 		}
 	}

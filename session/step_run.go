@@ -40,6 +40,9 @@ type Run struct {
 	script shell.Script
 	// retried is set if an earlier hub has sent this same command.
 	retried *execution
+	// later says that time passes between its judging and its turn, and sudo is then its group's.
+	later bool
+	sudo  *sharedSecret
 }
 
 func checkCommand(command string) error {
@@ -160,6 +163,7 @@ type execution struct {
 	run    *pane.Run
 	output job.Output
 	base   Outcome
+	sudo   *sharedSecret
 
 	mu        sync.Mutex // guards delivered
 	delivered job.Place
@@ -170,7 +174,7 @@ func (p *Permit) Run(ctx context.Context, s *Run, render func(job.View, Outcome)
 	if err := p.take(s); err != nil {
 		return nil, err
 	}
-	e, lp := &execution{job: p.job}, s.claim.pane
+	e, lp := &execution{job: p.job, sudo: s.sudo}, s.claim.pane
 	if old := s.retried; old != nil {
 		p.job.OnDelivered(func() { old.job.Told(job.State{Phase: job.Done}) })
 		// Its own job keeps the record.
@@ -198,7 +202,9 @@ func (p *Permit) follow(ctx context.Context, lp *livePane, e *execution, render 
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		p.job.SetAsking(hint != "")
+		if p.job.SetAsking(hint != ""); p.onAsking != nil {
+			p.onAsking()
+		}
 	}
 	p.exit = c.Exit
 	p.outcome, p.failed = outcomeOf(c)
@@ -223,7 +229,7 @@ func (p *Permit) follow(ctx context.Context, lp *livePane, e *execution, render 
 // the shell has moved.
 func (s *Run) send(ctx context.Context, p *Permit, e *execution) error {
 	lp, patience := s.claim.pane, s.Patience
-	for again := len(p.approved) > 0; ; again = true {
+	for again := len(p.approved) > 0 || s.later; ; again = true {
 		if again {
 			if len(p.approved) > 0 {
 				patience = max(patience, approvedPatience)

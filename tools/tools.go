@@ -8,6 +8,7 @@ import (
 
 	"tandem/tools/admin"
 	"tandem/tools/console"
+	"tandem/tools/ops"
 	"tandem/tools/sessions"
 	"tandem/tools/tool"
 )
@@ -25,6 +26,7 @@ type toolset struct {
 func toolsets() []toolset {
 	return []toolset{
 		{name: "sessions", tools: sessions.Tools()},
+		{name: "ops", tools: ops.Tools()},
 		{name: "admin", tools: admin.Tools(Names)},
 		{name: "console", tools: console.Tools(), optional: true},
 	}

@@ -253,3 +253,24 @@ func BenchmarkDraw(b *testing.B) {
 		d.m.draw()
 	}
 }
+
+func TestPaneSaysWhatADropDoesToIt(t *testing.T) {
+	const fragile = "will not survive"
+	for _, c := range []struct {
+		info       session.PaneInfo
+		want, lack string
+	}{
+		{session.PaneInfo{Host: "web", State: "ready"}, fragile, "Reconnecting"},
+		{session.PaneInfo{Host: "web", State: "ready", TmuxSession: "s"}, "ready", fragile},
+		{session.PaneInfo{Host: "web", State: "starting"}, "starting", fragile},
+		{session.PaneInfo{Host: "local", State: "ready"}, "ready", fragile},
+		{session.PaneInfo{Host: "web", State: "reconnecting", TmuxSession: "s", CloseReason: "no route to host"}, "no route to host", fragile},
+	} {
+		d := newDesk(80, 24, "web")
+		c.info.ID, _ = d.Open(c.info.Host, false)
+		d.Panes = []session.PaneInfo{c.info}
+		if shown := d.press(""); !strings.Contains(shown, c.want) || strings.Contains(shown, c.lack) {
+			t.Errorf("want %q and no %q in:\n%s", c.want, c.lack, shown)
+		}
+	}
+}

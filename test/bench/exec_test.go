@@ -38,3 +38,36 @@ func BenchmarkExec(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkRoundTrips counts the round trips that `echo hi` takes over a link of 100 ms.
+func BenchmarkRoundTrips(b *testing.B) {
+	const roundTrip = 100 * time.Millisecond
+	for _, host := range []string{"far", "plain-far"} {
+		b.Run(host, func(b *testing.B) {
+			l := newLab(b)
+			link, agent := l.Relay(host), l.Agent("bench")
+			pane := agent.Connect(host)
+			link.Delay(roundTrip)
+			var times []time.Duration
+			for range 20 {
+				times = append(times, timed(func() { agent.Output(pane, "echo hi") }))
+			}
+			report(b, median(times)/float64(roundTrip.Milliseconds()), "round-trips", 1.1)
+		})
+	}
+}
+
+// BenchmarkGroup times `sleep 1` in 20 panes against the same in one.
+func BenchmarkGroup(b *testing.B) {
+	agent := newLab(b).Agent("bench")
+	var panes []string
+	for range 20 {
+		panes = append(panes, agent.Connect(lab.Tmux))
+	}
+	var one, all []time.Duration
+	for range 5 {
+		one = append(one, timed(func() { agent.Output(panes[0], "sleep 1") }))
+		all = append(all, timed(func() { agent.Must("group_exec", lab.Args{"session_ids": panes, "command": "sleep 1"}) }))
+	}
+	report(b, median(all)/median(one), "of-one-pane", 1.2)
+}

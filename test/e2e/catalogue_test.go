@@ -24,6 +24,7 @@ func TestEveryToolDeclaresWhatItChanges(t *testing.T) {
 		"connect":           {"host": lab.Plain},
 		"reconnect_to_tmux": {"host": lab.Tmux, "tmux_session": left},
 		"exec":              {"session_id": pane, "command": "touch a"},
+		"group_exec":        {"session_ids": []string{lab.Tmux}, "command": "touch a"},
 		"send_input":        {"session_id": pane, "input": "touch a\n"},
 		"interrupt":         {"session_id": pane},
 		"disconnect":        {"session_id": agent.Connect(lab.Plain)},

@@ -178,18 +178,25 @@ func TestLoginWithACrowdedAgent(t *testing.T) {
 }
 
 func TestPassphraseIsAskedOnce(t *testing.T) {
-	l := newLab(t, auto)
-	key := l.Keygen("locked", "-N", "open sesame")
-	l.Server.Authorize(l.Read(key + ".pub"))
-	l.AddHost(l.Server.EntryWith("one two three", "IdentityFile "+key))
-	agent, term := l.Agent("claude"), l.Attach()
-	first, second := agent.StartExec("one", "echo in"), agent.StartExec("two", "echo in")
-	answerLogin(term, "Passphrase", "open barley")
-	answerLogin(term, "That was wrong", "open sesame")
-	wantDone(t, first.Result(), 0, "in\n")
-	wantDone(t, second.Result(), 0, "in\n")
-	wantLogin(t, agent, "three")
-	wantNoText(t, l.Read(filepath.Join(l.Hub, "audit.jsonl"))+l.Read(filepath.Join(l.Hub, "hub.log")), "sesame", "barley")
+	for name, args := range map[string][]string{
+		"usual": nil, "gcm": {"-Z", "aes256-gcm@openssh.com"}, "pem": {"-t", "ecdsa", "-m", "PEM"}, "pkcs8": {"-t", "ecdsa", "-m", "PKCS8"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t, auto)
+			key := l.Keygen("locked", append(args, "-N", "open sesame")...)
+			l.Server.Authorize(l.Read(key + ".pub"))
+			l.OpenSSH("mv", key+".pub", key+".away")
+			l.AddHost(l.Server.EntryWith("one two three", "IdentityFile "+key))
+			agent, term := l.Agent("claude"), l.Attach()
+			first, second := agent.StartExec("one", "echo in"), agent.StartExec("two", "echo in")
+			answerLogin(term, "Passphrase", "open barley")
+			answerLogin(term, "That was wrong", "open sesame")
+			wantDone(t, first.Result(), 0, "in\n")
+			wantDone(t, second.Result(), 0, "in\n")
+			wantLogin(t, agent, "three")
+			wantNoText(t, l.Read(filepath.Join(l.Hub, "audit.jsonl"))+l.Read(filepath.Join(l.Hub, "hub.log")), "sesame", "barley")
+		})
+	}
 }
 
 func TestLoginWithAPassword(t *testing.T) {

@@ -246,3 +246,9 @@ func Kill(pid int) {
 		_ = syscall.Kill(pid, syscall.SIGKILL)
 	}
 }
+
+// Belongs reports whether a process is one of a lab's, and has not only been given the same id.
+func Belongs(pid int, l *Lab) bool {
+	env, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
+	return bytes.Contains(env, []byte(l.Dir+"/"))
+}

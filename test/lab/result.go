@@ -39,6 +39,7 @@ type Result struct {
 	Operator     []Command `json:"operator_activity"`
 	Agents       []Command `json:"agent_activity"`
 
+	Results  []Result
 	Cursor   *struct{ X, Y int }
 	Sessions []struct {
 		ID, Host, Shell, State, Cwd string

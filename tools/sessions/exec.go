@@ -24,7 +24,8 @@ type execInput struct {
 	RequestID string `json:"request_id" desc:"The same id never runs twice"`
 }
 
-type execResult struct {
+// ExecResult is the result of a command in a pane.
+type ExecResult struct {
 	Status  string `json:"status"`
 	OK      bool   `json:"ok"`
 	Success *bool  `json:"success,omitempty"`
@@ -51,10 +52,7 @@ var exec = tool.New(tool.Spec{
 	Description: "Run a command in a shared shell; returns its output and exit code when it ends. " +
 		"If status is running or pending_approval, call wait_for; if it has waiting_for, answer with send_input.",
 }, func(ctx context.Context, call tool.Call, in execInput) (any, error) {
-	wait := min(defaultMaxWait, call.Agent.Hold())
-	if in.MaxWaitMS != nil {
-		wait = max(tool.Millis(*in.MaxWaitMS), time.Millisecond)
-	}
+	wait := ExecWait(call, in.MaxWaitMS)
 	step := &session.Run{
 		Where: session.Where{Session: in.SessionID}, Command: in.Command, Adopt: in.Adopt, Patience: wait, Least: tool.Millis(in.WaitMS),
 	}
@@ -62,16 +60,24 @@ var exec = tool.New(tool.Spec{
 		Steps: []session.Step{step}, Retry: job.UntilDelivered, Key: tool.Key(in.SessionID, in.Command), RequestID: in.RequestID,
 		Wait: wait, Firm: in.MaxWaitMS != nil,
 	}
-	limit := job.LimitOf(in.Lines, execLines)
 	return call.Do(ctx, action, func(ctx context.Context, permit *session.Permit) (any, error) {
-		return permit.Run(ctx, step, func(view job.View, o session.Outcome) any { return execResultOf(view, o, limit) })
+		return permit.Run(ctx, step, func(view job.View, o session.Outcome) any { return ExecResultOf(view, o, in.Lines) })
 	})
 })
 
-func execResultOf(view job.View, o session.Outcome, limit job.Limit) execResult {
+// ExecWait is how long a call waits for a command, given its max_wait_ms.
+func ExecWait(call tool.Call, maxWaitMS *int) time.Duration {
+	if maxWaitMS != nil {
+		return max(tool.Millis(*maxWaitMS), time.Millisecond)
+	}
+	return min(defaultMaxWait, call.Agent.Hold())
+}
+
+// ExecResultOf makes the result of a command, given the call's lines.
+func ExecResultOf(view job.View, o session.Outcome, lines *int) ExecResult {
 	done := view.Status == job.Done.Status()
-	r := execResult{
-		Status: view.Status, OK: done, Exit: o.Exit, Excerpt: o.Output.Ends(limit), Command: o.Command, Dir: o.Dir,
+	r := ExecResult{
+		Status: view.Status, OK: done, Exit: o.Exit, Excerpt: o.Output.Ends(job.LimitOf(lines, execLines)), Command: o.Command, Dir: o.Dir,
 		DurationMS: o.Duration.Milliseconds(), JobID: view.ID, SessionID: o.Pane.Info().ID, WaitingFor: o.WaitingFor,
 		Subshell: o.Subshell, Joined: view.Joined, Edited: o.Edited, PaneClosed: o.Closed != nil, Others: o.Pane.Others(),
 	}
@@ -82,25 +88,32 @@ func execResultOf(view job.View, o session.Outcome, limit job.Limit) execResult 
 	if o.WaitingFor == "fullscreen" {
 		r.Screen = o.Pane.Screen().Text
 	}
+	r.Message = remarkOn(view, o)
+	return r
+}
+
+// remarkOn says what the fields alone would not.
+func remarkOn(view job.View, o session.Outcome) string {
+	done := view.Status == job.Done.Status()
 	switch {
 	case o.Closed != nil:
-		r.Message = o.Closed.Message
+		return o.Closed.Message
 	case o.Lost != "":
-		r.Message = "The outcome is unknown, because " + o.Lost + ". It was not sent again, and the pane has a new shell."
+		return "The outcome is unknown, because " + o.Lost + ". It was not sent again, and the pane has a new shell."
 	case o.Reconnecting != "":
-		r.Message = "The pane is reconnecting (" + o.Reconnecting + "); wait_for with this job_id waits through that."
+		return "The pane is reconnecting (" + o.Reconnecting + "); wait_for with this job_id waits through that."
 	case o.Recovered && done && o.Exit == nil && !o.Nested:
-		r.Message = "It ended while the link was down, and its exit code cannot be known. It was not sent again."
+		return "It ended while the link was down, and its exit code cannot be known. It was not sent again."
 	case o.Edited:
-		r.Message = "The operator edited your command; command is what was run."
+		return "The operator edited your command; command is what was run."
 	case o.Nested:
-		r.Message = "This started a shell, which now takes the pane's commands until it exits."
+		return "This started a shell, which now takes the pane's commands until it exits."
 	case view.Joined && done:
-		r.Message = "This is the result of the same call made earlier; nothing ran now. To run it anew, call again, without that request_id if it had one."
+		return "This is the result of the same call made earlier; nothing ran now. To run it anew, call again, without that request_id if it had one."
 	case o.Subshell && done:
-		r.Message = "It ran in a subshell because of its exit, exec or set -e, so a cd or variable in it has not stayed."
+		return "It ran in a subshell because of its exit, exec or set -e, so a cd or variable in it has not stayed."
 	case o.WaitingFor == "password":
-		r.Message = "The operator has been asked for the password; call wait_for with this job_id."
+		return "The operator has been asked for the password; call wait_for with this job_id."
 	}
-	return r
+	return ""
 }

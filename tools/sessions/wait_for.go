@@ -41,7 +41,7 @@ var waitFor = tool.New(tool.Spec{
 	case in.JobID != "":
 		result, err := call.Agent.Collect(ctx, in.JobID, timeout)
 		if earlier, ok := result.(session.Inherited); ok {
-			result = execResultOf(earlier.View, earlier.Outcome, job.LimitOf(nil, execLines))
+			result = ExecResultOf(earlier.View, earlier.Outcome, nil)
 		}
 		return result, err
 	case in.SessionID == "" && !call.Agent.HasConsole():

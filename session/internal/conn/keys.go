@@ -1,6 +1,7 @@
 package conn
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"crypto/x509"
 	"errors"
@@ -74,18 +75,18 @@ func (c *credentials) readKey(path string) (ssh.PublicKey, identity) {
 	}
 	public := readPublic(path + ".pub")
 	missing, encrypted := errors.AsType[*ssh.PassphraseMissingError](err)
-	if !encrypted {
-		if !errors.Is(err, fs.ErrNotExist) {
-			c.note(unreadableKey(path, err))
-		}
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return public, key
-	}
-	if missing.PublicKey != nil {
+	case !bytes.Contains(data, []byte("PRIVATE KEY")):
+		c.note(unreadableKey(path, err))
+		return public, key
+	case encrypted && missing.PublicKey != nil:
 		public = missing.PublicKey
 	}
-	key.locked = &lockedKey{credentials: c, path: path, data: data, public: public}
+	key.locked = &lockedKey{credentials: c, path: path, data: data, public: public, foreign: !encrypted}
 	if signer := key.locked.remembered(); signer != nil {
-		return signer.PublicKey(), identity{name: key.name, signer: signer}
+		return signer.PublicKey(), identity{name: key.name, signer: agentKey{signer, c}}
 	}
 	if public != nil {
 		key.signer = key.locked
@@ -94,7 +95,7 @@ func (c *credentials) readKey(path string) (ssh.PublicKey, identity) {
 }
 
 func unreadableKey(path string, err error) error {
-	return fmt.Errorf("%s cannot be read (%s), but can be used through ssh-agent", path, strings.TrimPrefix(err.Error(), "ssh: "))
+	return fmt.Errorf("%s cannot be read: %s", path, strings.TrimPrefix(err.Error(), "ssh: "))
 }
 
 // lockedKey asks for its passphrase only once the server has said that it would take the key.
@@ -103,6 +104,8 @@ type lockedKey struct {
 	path   string
 	data   []byte
 	public ssh.PublicKey
+	// foreign says that the library cannot tell whether it has a passphrase.
+	foreign bool
 	// failure keeps the key from asking again when it is offered without its certificate.
 	failure error
 }
@@ -118,7 +121,7 @@ func (k *lockedKey) SignWithAlgorithm(random io.Reader, data []byte, algorithm s
 	if err != nil {
 		return nil, err
 	}
-	return signer.SignWithAlgorithm(random, data, algorithm)
+	return agentKey{signer, k.credentials}.SignWithAlgorithm(random, data, algorithm)
 }
 
 func (k *lockedKey) remembered() ssh.AlgorithmSigner {
@@ -143,6 +146,11 @@ func (k *lockedKey) unlock() (ssh.AlgorithmSigner, error) {
 }
 
 func (k *lockedKey) askPassphrase(ask Ask) error {
+	if k.foreign {
+		if err := k.open(""); !errors.Is(err, x509.IncorrectPasswordError) {
+			return err
+		}
+	}
 	prompt := fmt.Sprintf("Passphrase for the key %s:", k.path)
 	for try := range tries {
 		if try == 1 {
@@ -155,19 +163,31 @@ func (k *lockedKey) askPassphrase(ask Ask) error {
 		if passphrase == "" {
 			return fmt.Errorf("no passphrase was given for %s", k.path)
 		}
-		signer, err := ssh.ParsePrivateKeyWithPassphrase(k.data, []byte(passphrase))
-		if signer, ok := signer.(ssh.AlgorithmSigner); ok {
-			k.keyring.unlocked.Store(sha256.Sum256(k.data), signer)
-			return nil
-		}
-		if !errors.Is(err, x509.IncorrectPasswordError) {
-			return unreadableKey(k.path, err)
+		if err := k.open(passphrase); !errors.Is(err, x509.IncorrectPasswordError) {
+			return err
 		}
 	}
 	return fmt.Errorf("the passphrase for %s was wrong", k.path)
 }
 
-// agentKey is a key in an agent, which may wait for a touch or a confirmation before it signs.
+// open puts the key on the keyring.
+func (k *lockedKey) open(passphrase string) error {
+	parsed, err := ssh.ParsePrivateKeyWithPassphrase(k.data, []byte(passphrase))
+	signer, ok := parsed.(ssh.AlgorithmSigner)
+	if !ok && !errors.Is(err, x509.IncorrectPasswordError) {
+		signer, err = loadForeign(k.ctx, k.path, passphrase)
+	}
+	switch {
+	case errors.Is(err, x509.IncorrectPasswordError):
+		return err
+	case err != nil:
+		return unreadableKey(k.path, err)
+	}
+	k.keyring.unlocked.Store(sha256.Sum256(k.data), signer)
+	return nil
+}
+
+// agentKey is a key that may be in an agent, which may wait for a touch or a confirmation before it signs.
 type agentKey struct {
 	ssh.AlgorithmSigner
 	login *credentials

@@ -1,0 +1,7 @@
+// Package ops owns the toolset for work across hosts and beside their panes.
+package ops
+
+import "tandem/tools/tool"
+
+// Tools returns the toolset.
+func Tools() []tool.Tool { return []tool.Tool{groupExec} }
