@@ -12,7 +12,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"tandem/theme":     {"tandem/"},
 		"tandem/ui":        {"tandem/tools", "tandem/mcpbridge"},
 		"tandem/tools":     {"tandem/ui", "tandem/theme", "tandem/mcpbridge", "github.com/mark3labs"},
-		"tandem/mcpbridge": {"tandem/ui", "tandem/theme", "tandem/tools/sessions", "tandem/tools/ops", "tandem/tools/console", "tandem/tools/admin"},
+		"tandem/mcpbridge": {"tandem/ui", "tandem/theme", "tandem/tools/sessions", "tandem/tools/files", "tandem/tools/workspace", "tandem/tools/ops", "tandem/tools/console", "tandem/tools/admin"},
 		// The socket gets its handlers from main.
 		"tandem/session/socket": {"tandem/"},
 	}

@@ -61,6 +61,7 @@ func (id *identity) info() AgentInfo {
 	info := AgentInfo{Name: id.name, Connected: id.connections > 0, Locked: id.locked}
 	if n := len(id.doing); n > 0 {
 		info.Doing = id.doing[n-1].doing
+		info.Done, info.Total = id.doing[n-1].job.Progress()
 	}
 	return info
 }

@@ -121,6 +121,7 @@ func (a *Agent) patience(action Action) func(job.State) time.Time {
 // awaitJob waits until a job is done, its command stops to ask, or its state's deadline passes. A
 // question that was already reported ends the wait only with again.
 func awaitJob(ctx context.Context, j *job.Job, deadline func(job.State) time.Time, again bool) job.State {
+	follow(ctx, j)
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {

@@ -52,6 +52,7 @@ type Hub struct {
 	pool       *conn.Pool
 	tmux       tmux.Servers
 	saved      *savedPanes
+	workspaces *workspaces
 	queue      *approval.Queue
 	grants     approval.Grants
 	jobs       job.Table
@@ -102,6 +103,7 @@ func New(o Options) (*Hub, error) {
 	h.hosts = host.NewCatalog(func() string { return string(h.rules.Config().SSHConfig) }, h.loginEnv).WithStore(o.Dir)
 	h.pool = conn.NewPool(h.hosts, h.loginEnv)
 	h.saved = openSavedPanes(o.Dir)
+	h.workspaces = openWorkspaces(h, o.Dir)
 	h.restore()
 	h.work.Go(h.housekeep)
 	return h, nil
@@ -188,7 +190,8 @@ func (h *Hub) Status() Status {
 func (h *Hub) snapshot(private bool) Snapshot {
 	s := Snapshot{
 		Panes: []PaneInfo{}, Agents: []AgentInfo{}, Requests: h.queue.List(), Grants: h.grants.List(),
-		Prefix: string(h.rules.Config().Prefix), Problems: slices.Concat(h.rules.Problems(), h.hostList.problems(), h.saved.problems()),
+		Prefix: string(h.rules.Config().Prefix), Problems: slices.Concat(h.rules.Problems(), h.hostList.problems(), h.saved.problems(), h.workspaces.problems()),
+		Mounts:    h.workspaces.list(),
 		Operators: len(*h.operators.Load()),
 	}
 	for _, lp := range h.livePanes() {

@@ -17,6 +17,7 @@ type Snapshot struct {
 	Agents   []AgentInfo
 	Requests []approval.Request
 	Grants   []approval.Grant
+	Mounts   []MountInfo
 	Paused   bool
 	// Prefix is the configured prefix key, such as "ctrl+g".
 	Prefix string
@@ -64,6 +65,9 @@ type AgentInfo struct {
 	// Doing describes its newest unfinished job; it is empty for an idle agent.
 	Doing  string `json:"doing,omitempty"`
 	Locked bool   `json:"locked,omitempty"`
+	// Done and Total count the bytes of that job, if it moves any.
+	Done  int64 `json:"done,omitempty"`
+	Total int64 `json:"total,omitempty"`
 }
 
 // HostInfo is one row of the host list.

@@ -8,9 +8,11 @@ import (
 
 	"tandem/tools/admin"
 	"tandem/tools/console"
+	"tandem/tools/files"
 	"tandem/tools/ops"
 	"tandem/tools/sessions"
 	"tandem/tools/tool"
+	"tandem/tools/workspace"
 )
 
 // All selects every toolset.
@@ -26,8 +28,10 @@ type toolset struct {
 func toolsets() []toolset {
 	return []toolset{
 		{name: "sessions", tools: sessions.Tools()},
+		{name: "files", tools: files.Tools()},
 		{name: "ops", tools: ops.Tools()},
 		{name: "admin", tools: admin.Tools(Names)},
+		{name: "workspace", tools: workspace.Tools()},
 		{name: "console", tools: console.Tools(), optional: true},
 	}
 }

@@ -5,6 +5,7 @@ package job
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -56,6 +57,8 @@ type Job struct {
 	Identity
 	ID     string
 	cancel context.CancelCauseFunc
+	// done and total count bytes.
+	done, total atomic.Int64
 
 	mu        sync.Mutex // guards the fields below
 	state     State
@@ -119,6 +122,15 @@ func (j *Job) Host() string {
 	defer j.mu.Unlock()
 	return j.host
 }
+
+// SetProgress notes how many of its bytes the job has moved. It wakes nobody.
+func (j *Job) SetProgress(done, total int64) {
+	j.total.Store(total)
+	j.done.Store(done)
+}
+
+// Progress returns what SetProgress noted.
+func (j *Job) Progress() (done, total int64) { return j.done.Load(), j.total.Load() }
 
 // SetAsking says whether the job's command waits for input.
 func (j *Job) SetAsking(asking bool) {

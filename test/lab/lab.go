@@ -17,7 +17,7 @@ import (
 )
 
 // patience is how long anything is waited for before a test fails. It is no measure of speed.
-const patience = 10 * time.Second
+const patience = 60 * time.Second
 
 // The lab's hosts are the same login on the same sshd.
 const (

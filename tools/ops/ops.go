@@ -1,7 +1,11 @@
 // Package ops owns the toolset for work across hosts and beside their panes.
 package ops
 
-import "tandem/tools/tool"
+import (
+	"slices"
+
+	"tandem/tools/tool"
+)
 
 // Tools returns the toolset.
-func Tools() []tool.Tool { return []tool.Tool{groupExec} }
+func Tools() []tool.Tool { return slices.Concat(inspecting, moving, querying, []tool.Tool{groupExec}) }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"strings"
 )
 
@@ -28,6 +29,8 @@ type Link interface {
 	Terminal(ctx context.Context, command string, cols, rows int) (Terminal, error)
 	// Start starts a command on pipes.
 	Start(ctx context.Context, command string, stderr io.Writer) (Process, error)
+	// Dial connects from the host to a "tcp" or "unix" address. The result has deadlines.
+	Dial(ctx context.Context, network, address string) (net.Conn, error)
 	// Ping makes a round trip to the host.
 	Ping(ctx context.Context) error
 	// Fingerprint is that of the host's key, or empty for the local machine.

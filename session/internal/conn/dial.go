@@ -7,7 +7,6 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"sync"
 	"syscall"
 	"time"
 
@@ -27,7 +26,7 @@ func (p *Pool) dial(ctx context.Context, h host.Host, hop *client) (*wire, error
 	switch {
 	case hop != nil:
 		way += " from " + hop.host.Alias
-		raw, err = p.dialThrough(ctx, hop, h.Address())
+		raw, err = p.dialThrough(ctx, hop, "tcp", h.Address())
 	case h.ProxyCommand != "":
 		way = "its ProxyCommand: " + h.ProxyCommand
 		raw, err = startProxy(h.ProxyCommand, p.env())
@@ -61,21 +60,6 @@ func dialDirectly(ctx context.Context, h host.Host) (net.Conn, error) {
 	// dead link arrive when it comes back. A socket that refuses this has been reset already.
 	_ = raw.(*net.TCPConn).SetLinger(0)
 	return raw, nil
-}
-
-// dialThrough puts a pipe before the hop's channel, whose own Close ends no read or write until the
-// hop has answered.
-func (p *Pool) dialThrough(ctx context.Context, hop *client, address string) (net.Conn, error) {
-	channel, err := hop.DialContext(ctx, "tcp", address)
-	if err != nil {
-		return nil, err
-	}
-	p.mu.Lock()
-	hop.users++
-	p.mu.Unlock()
-	ours, theirs := net.Pipe()
-	splice(theirs, channel)
-	return hopConn{ours, sync.OnceFunc(func() { p.release(hop, 0) })}, nil
 }
 
 // hopConn keeps the connection that it runs through in use.

@@ -1,0 +1,5 @@
+package ops
+
+import "tandem/tools/tool"
+
+var moving = []tool.Tool{}

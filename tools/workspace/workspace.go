@@ -1,0 +1,7 @@
+// Package workspace owns the toolset for working on remote folders as on local ones.
+package workspace
+
+import "tandem/tools/tool"
+
+// Tools returns the toolset.
+func Tools() []tool.Tool { return nil }
