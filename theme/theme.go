@@ -26,6 +26,9 @@ const (
 	GlyphDown    = "↓"
 	GlyphBar     = "│"
 	GlyphMask    = "•"
+	GlyphTo      = "→"
+	// A meter has a heavy line for what is done, and a light one for the rest.
+	GlyphDone, GlyphRest = "━", "─"
 	// Separator stands between the facts of one line.
 	Separator = " · "
 )

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"image"
 	"slices"
+	"time"
 
 	"tandem/session"
 	"tandem/theme"
@@ -11,8 +12,11 @@ import (
 	"tandem/ui/paneview"
 )
 
-// drawSide draws the hosts, and under them the panes that are out of sight and the agents. Those two
-// take at most a quarter and a third of the height from a long host list.
+// meterTick is how often a figure is drawn that changes without a word from the hub.
+const meterTick = 250 * time.Millisecond
+
+// drawSide draws the hosts, and under them the panes that are out of sight, the workspaces and the
+// agents. Each takes only its share of the height from a long host list.
 func (m *model) drawSide(c *canvas) {
 	t, area := m.theme, m.areas.Side
 	width, height := area.Dx(), area.Dy()
@@ -20,6 +24,12 @@ func (m *model) drawSide(c *canvas) {
 	var agents, hidden []string
 	for _, agent := range m.snap.Agents {
 		agents = append(agents, m.agentRows(agent, width)...)
+		if agent.Total > 0 {
+			c.staleIn(meterTick)
+		} else if agent.Doing != "" {
+			// A transfer learns its total only after it has started.
+			c.staleIn(time.Second)
+		}
 	}
 	if len(agents) == 0 {
 		agents = []string{t.Muted.Render(" none attached")}
@@ -37,14 +47,15 @@ func (m *model) drawSide(c *canvas) {
 		}
 	}
 	hidden = m.section("OUT OF SIGHT", hidden, max(spare-len(agents), height/4))
+	mounts := m.section("WORKSPACES", m.mountRows(width), max(spare-len(agents)-len(hidden), height/6))
 
-	room := min(height-len(hidden)-len(agents), m.hosts.Height())
+	room := min(height-len(hidden)-len(mounts)-len(agents), m.hosts.Height())
 	rows, cursor := m.hosts.Draw(t, width, room, m.focus.onHosts && m.dialog == nil)
 	rows = t.Block(rows, width, room)
 	for i, v := range unseen[:max(min(len(unseen), len(hidden)-2), 0)] {
 		m.mouse.links = append(m.mouse.links, link{image.Rect(0, 0, width, 1).Add(area.Min).Add(image.Pt(0, room+2+i)), v})
 	}
-	c.put(area, t.Block(slices.Concat(rows, hidden, agents), width, height))
+	c.put(area, t.Block(slices.Concat(rows, hidden, mounts, agents), width, height))
 	c.caret(area, cursor)
 }
 
@@ -74,6 +85,18 @@ func (m *model) agentRows(agent session.AgentInfo, width int) []string {
 	rows := []string{t.Spread(" "+t.Agent(agent.Name).Render(glyph)+" "+t.Who(agent.Name, width), state, width)}
 	if agent.Doing != "" {
 		rows = append(rows, "   "+t.Muted.Render(t.Line(agent.Doing, width-4)))
+	}
+	if agent.Total > 0 {
+		rows = append(rows, "   "+t.Meter(agent.Done, agent.Total, width-4))
+	}
+	return rows
+}
+
+func (m *model) mountRows(width int) (rows []string) {
+	t := m.theme
+	for _, mount := range m.snap.Mounts {
+		title := " " + t.Line(mount.Title, width/2) + " "
+		rows = append(rows, title+t.Muted.Render(t.Line(mount.Host+":"+mount.Path, width-1-t.Width(title))))
 	}
 	return rows
 }
