@@ -122,7 +122,7 @@ func TestOperatorsHabits(t *testing.T) {
 		term.Enter("bash --norc")
 		term.Await(`bash-\S+[$#]`)
 		term.Enter("cd /usr")
-		s.agent.AwaitScreen(s.pane, `cd /usr\n.*[$#]$`)
+		term.Await(`cd /usr.*\n.*bash-\S+[$#]`)
 		wantText(t, s.exec("pwd").JSON, `{"command":"cd /usr","exit_code":null,"inside":"bash --norc"}`)
 	})
 }
