@@ -26,7 +26,7 @@ import (
 	"tandem/session/redact"
 )
 
-// idleExit is how long a hub goes on with no client and no pane.
+// idleExit is how long a hub goes on with no client, pane or tunnel.
 const idleExit = time.Minute
 
 var errHubStopped = Errorf(CodeClosed, "the hub was stopped")
@@ -61,6 +61,7 @@ type Hub struct {
 	redactor   *redact.Redactor
 	activity   activityLog
 	hostList   hostList
+	tunnels    tunnels
 	// operators is replaced whole, under mu, so that output can wake them without a lock.
 	operators atomic.Pointer[[]*Operator]
 	lastKey   atomic.Pointer[keystroke]
@@ -121,13 +122,14 @@ func (h *Hub) Close() {
 		}
 		lp.close(errHubStopped, keepTmux)
 	}
+	h.tunnels.closeAll()
 	h.tmux.Wait()
 	h.pool.Close()
 	h.work.Wait()
 	h.audit.Close()
 }
 
-// Idle returns a channel that closes once the hub has had no client, pane or job for a minute.
+// Idle returns a channel that closes once the hub has had no client, pane, tunnel or job for a minute.
 func (h *Hub) Idle() <-chan struct{} { return h.idle }
 
 // spawn runs work that Close waits for. It reports false, and runs nothing, once the hub is closing.
@@ -182,7 +184,7 @@ func (h *Hub) Status() Status {
 	h.reload()
 	s := h.snapshot(false)
 	return Status{
-		PID: os.Getpid(), Panes: s.Panes, Agents: s.Agents, Operators: s.Operators,
+		PID: os.Getpid(), Panes: s.Panes, Agents: s.Agents, Tunnels: s.Tunnels, Operators: s.Operators,
 		Requests: len(s.Requests), Paused: s.Paused, Problems: s.Problems,
 	}
 }
@@ -192,6 +194,7 @@ func (h *Hub) snapshot(private bool) Snapshot {
 		Panes: []PaneInfo{}, Agents: []AgentInfo{}, Requests: h.queue.List(), Grants: h.grants.List(),
 		Prefix: string(h.rules.Config().Prefix), Problems: slices.Concat(h.rules.Problems(), h.hostList.problems(), h.saved.problems(), h.workspaces.problems()),
 		Mounts:    h.workspaces.list(),
+		Tunnels:   h.tunnels.list(),
 		Operators: len(*h.operators.Load()),
 	}
 	for _, lp := range h.livePanes() {
@@ -226,8 +229,10 @@ func (h *Hub) housekeep() {
 		}
 		h.reload()
 		h.expirePanes()
-		if len(*h.operators.Load()) > 0 && h.hostList.refresh(h) {
-			h.notify()
+		if len(*h.operators.Load()) > 0 {
+			if listed, moved := h.hostList.refresh(h), h.tunnels.moved(); listed || moved {
+				h.notify()
+			}
 		}
 		if h.inUse() {
 			used = time.Now()
@@ -239,7 +244,7 @@ func (h *Hub) housekeep() {
 }
 
 func (h *Hub) inUse() bool {
-	if slices.ContainsFunc(h.livePanes(), (*livePane).open) || len(*h.operators.Load()) > 0 {
+	if slices.ContainsFunc(h.livePanes(), (*livePane).open) || len(*h.operators.Load()) > 0 || len(h.tunnels.all()) > 0 {
 		return true
 	}
 	h.mu.Lock()

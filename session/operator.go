@@ -196,6 +196,22 @@ func (op *Operator) ClosePane(paneID string) error {
 	return nil
 }
 
+// CloseTunnel ends a tunnel, and the connections in it.
+func (op *Operator) CloseTunnel(tunnelID string) error {
+	if op.watch {
+		return errWatching
+	}
+	t := op.hub.tunnels.find(tunnelID)
+	if t == nil || !op.hub.closeTunnel(t) {
+		return errors.New("that tunnel has closed")
+	}
+	text := "close " + t.name()
+	op.hub.recordOperator(text, t.target.Alias)
+	op.hub.activity.put(Activity{Time: time.Now(), Host: t.target.Alias, Text: text, Outcome: "done"})
+	op.hub.notify()
+	return nil
+}
+
 // TakeOver keeps agents from a pane, or hands it back.
 func (op *Operator) TakeOver(paneID string, take bool) error {
 	lp, err := op.pane(paneID)

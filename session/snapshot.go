@@ -18,6 +18,7 @@ type Snapshot struct {
 	Requests []approval.Request
 	Grants   []approval.Grant
 	Mounts   []MountInfo
+	Tunnels  []TunnelInfo
 	Paused   bool
 	// Prefix is the configured prefix key, such as "ctrl+g".
 	Prefix string
@@ -97,11 +98,12 @@ type Activity struct {
 
 // Status is the hub in brief, for `tandem status`. It leaves private panes out.
 type Status struct {
-	PID       int         `json:"pid"`
-	Panes     []PaneInfo  `json:"panes"`
-	Agents    []AgentInfo `json:"agents"`
-	Operators int         `json:"operators"`
-	Requests  int         `json:"requests"`
-	Paused    bool        `json:"paused"`
-	Problems  []string    `json:"problems,omitempty"`
+	PID       int          `json:"pid"`
+	Panes     []PaneInfo   `json:"panes"`
+	Agents    []AgentInfo  `json:"agents"`
+	Tunnels   []TunnelInfo `json:"tunnels"`
+	Operators int          `json:"operators"`
+	Requests  int          `json:"requests"`
+	Paused    bool         `json:"paused"`
+	Problems  []string     `json:"problems,omitempty"`
 }

@@ -38,6 +38,7 @@ type hub interface {
 	Type(paneID string, keys []byte) (notice string, err error)
 	Signal(paneID string, report []byte)
 	ClosePane(paneID string) error
+	CloseTunnel(tunnelID string) error
 	TakeOver(paneID string, take bool) error
 	Pause(paused bool) error
 	SetMode(alias string, mode config.Mode) error

@@ -67,6 +67,11 @@ func (h *stillHub) ClosePane(id string) error {
 	return nil
 }
 
+func (h *stillHub) CloseTunnel(id string) error {
+	h.Tunnels = slices.DeleteFunc(slices.Clone(h.Tunnels), func(t session.TunnelInfo) bool { return t.ID == id })
+	return nil
+}
+
 func (h *stillHub) Type(id string, keys []byte) (string, error) {
 	h.typed += id + ":" + string(keys) + " "
 	return "", nil
@@ -188,6 +193,11 @@ func (d desk) stir(random *rand.Rand) {
 		d.activity = append(slices.Clone(d.activity), session.Activity{ID: len(d.activity), Agent: text(), Host: text(), Text: text(), Outcome: text()})
 	case 3:
 		d.Agents = append(d.Agents[len(d.Agents)/3:], session.AgentInfo{Name: text(), Doing: text(), Locked: id%3 == 0})
+		d.Agents[0].Done, d.Agents[0].Total = int64(id)<<(id%50), int64(id%3)<<(id%60)
+		d.Mounts = []session.MountInfo{{Host: text(), Path: text(), Title: text()}}[:id%2]
+		d.Tunnels = append(d.Tunnels[len(d.Tunnels)/3:], session.TunnelInfo{
+			ID: text(), Host: text(), RemoteHost: new(text()), RemotePort: &id, OpenedBy: text(), LastError: text(), Sent: int64(id) << (id % 50),
+		})
 		d.Grants, d.Problems = []approval.Grant{{Scope: approval.Scope{Agent: text(), Text: text()}}}[:id%2], []string{text()}[:id%2]
 	case 4:
 		d.hosts = append(slices.Clone(d.hosts[len(d.hosts)/4:]), session.HostInfo{Alias: text(), Tags: []string{text()}})
@@ -207,7 +217,7 @@ func (d desk) stir(random *rand.Rand) {
 
 func TestNoStateOrKeyBreaksTheScreen(t *testing.T) {
 	style := regexp.MustCompile(`\x1b\[[\d;:]*m`)
-	keys := append(strings.Split("hoz[]lamgu!?xt19/vVyenrjkGwb$q \r\t\x1b\x7f\x04\x15", ""), "\x1b[A", "\x1b[B", "\x1b[C", "\x1b[D", "\x1b[5~", "\x1b[6~", "\x1b[200~日\n\x1b[201~")
+	keys := append(strings.Split("hoz[]lamguf!?xt19/vVyenrjkGwb$q \r\t\x1b\x7f\x04\x15", ""), "\x1b[A", "\x1b[B", "\x1b[C", "\x1b[D", "\x1b[5~", "\x1b[6~", "\x1b[200~日\n\x1b[201~")
 	for seed := range uint64(10) {
 		synctest.Test(t, func(t *testing.T) {
 			random, d := rand.New(rand.NewPCG(seed, 1)), newDesk(80, 24)

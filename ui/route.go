@@ -195,6 +195,8 @@ func (m *model) dialogFor(action keys.Action) dialog.Dialog {
 		return dialog.Grants(m.watch, m.hub.Revoke)
 	case keys.Agents:
 		return dialog.Agents(m.snap.Agents, m.watch, m.hub.Unlock)
+	case keys.Tunnels:
+		return dialog.Tunnels(m.watch, m.hub.CloseTunnel)
 	case keys.Problems:
 		return dialog.Problems()
 	case keys.Help:

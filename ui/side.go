@@ -8,6 +8,7 @@ import (
 
 	"tandem/session"
 	"tandem/theme"
+	"tandem/ui/dialog"
 	"tandem/ui/keys"
 	"tandem/ui/paneview"
 )
@@ -15,8 +16,8 @@ import (
 // meterTick is how often a figure is drawn that changes without a word from the hub.
 const meterTick = 250 * time.Millisecond
 
-// drawSide draws the hosts, and under them the panes that are out of sight, the workspaces and the
-// agents. Each takes only its share of the height from a long host list.
+// drawSide draws the hosts, and under them the panes that are out of sight, the workspaces, the
+// tunnels and the agents. Each takes only its share of the height from a long host list.
 func (m *model) drawSide(c *canvas) {
 	t, area := m.theme, m.areas.Side
 	width, height := area.Dx(), area.Dy()
@@ -47,15 +48,16 @@ func (m *model) drawSide(c *canvas) {
 		}
 	}
 	hidden = m.section("OUT OF SIGHT", hidden, max(spare-len(agents), height/4))
-	mounts := m.section("WORKSPACES", m.mountRows(width), max(spare-len(agents)-len(hidden), height/6))
+	tunnels := m.section("TUNNELS  "+m.keyFor(keys.Tunnels), m.tunnelRows(width), max(spare-len(agents)-len(hidden), height/5))
+	mounts := m.section("WORKSPACES", m.mountRows(width), max(spare-len(agents)-len(hidden)-len(tunnels), height/6))
 
-	room := min(height-len(hidden)-len(mounts)-len(agents), m.hosts.Height())
+	room := min(height-len(hidden)-len(mounts)-len(tunnels)-len(agents), m.hosts.Height())
 	rows, cursor := m.hosts.Draw(t, width, room, m.focus.onHosts && m.dialog == nil)
 	rows = t.Block(rows, width, room)
 	for i, v := range unseen[:max(min(len(unseen), len(hidden)-2), 0)] {
 		m.mouse.links = append(m.mouse.links, link{image.Rect(0, 0, width, 1).Add(area.Min).Add(image.Pt(0, room+2+i)), v})
 	}
-	c.put(area, t.Block(slices.Concat(rows, hidden, mounts, agents), width, height))
+	c.put(area, t.Block(slices.Concat(rows, hidden, mounts, tunnels, agents), width, height))
 	c.caret(area, cursor)
 }
 
@@ -97,6 +99,20 @@ func (m *model) mountRows(width int) (rows []string) {
 	for _, mount := range m.snap.Mounts {
 		title := " " + t.Line(mount.Title, width/2) + " "
 		rows = append(rows, title+t.Muted.Render(t.Line(mount.Host+":"+mount.Path, width-1-t.Width(title))))
+	}
+	return rows
+}
+
+func (m *model) tunnelRows(width int) (rows []string) {
+	t := m.theme
+	for _, tunnel := range m.snap.Tunnels {
+		glyph, state := t.Good.Render(theme.GlyphOn), t.Muted.Render(dialog.Traffic(tunnel))
+		if tunnel.State != session.TunnelOpen {
+			glyph, state = t.Warn.Render(theme.GlyphOff), t.Warn.Render(tunnel.State)
+		}
+		rows = append(rows,
+			fmt.Sprintf(" %s %d %s %s", glyph, tunnel.LocalPort, theme.GlyphTo, t.Line(tunnel.Destination(), width)),
+			t.Spread("   "+t.Muted.Render(t.Line(tunnel.Host, width)), " "+state+" ", width))
 	}
 	return rows
 }

@@ -2,4 +2,4 @@ package ops
 
 import "tandem/tools/tool"
 
-var inspecting = []tool.Tool{}
+var inspecting = []tool.Tool{tunnelOpen, tunnelList, tunnelClose}

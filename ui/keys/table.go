@@ -21,6 +21,7 @@ const (
 	SetMode
 	Grants
 	Agents
+	Tunnels
 	Problems
 	ClosePane
 	Detach
@@ -100,6 +101,7 @@ var (
 		acts(bind(SetMode, "m", "", "mode", "change this host's mode")),
 		bind(Grants, "g", "", "grants", "list grants, and revoke one"),
 		bind(Agents, "u", "", "agents", "list agents, and unlock one"),
+		bind(Tunnels, "f", "", "", "list tunnels, and close one"),
 		bind(Problems, "!", "", "", "read the hub's problems in full"),
 		acts(bind(ClosePane, "x", "", "close", "close the pane")),
 		bind(Help, "?", "", "help", "show the keys"),
@@ -215,6 +217,11 @@ var (
 		bind(Back, "esc q", "", "close", "close"),
 	)}
 
+	TunnelList = Scope{"Tunnels", moving(
+		acts(bind(Accept, "x delete", "x", "close it", "close the tunnel")),
+		bind(Back, "esc q", "", "back", "leave the list"),
+	)}
+
 	ModeList = Scope{"Modes", moving(
 		bind(Accept, "enter", "", "set", "set the mode until the hub ends"),
 		bind(Back, "esc q", "", "close", "close"),
@@ -234,7 +241,7 @@ var (
 // they all share.
 func Documented() []Scope {
 	scopes := []Scope{
-		Prefixed, Hosts, Filter, Scroll, Searching, Reviewing, Editing, Trusting, Answering, Log, GrantList, AgentList,
+		Prefixed, Hosts, Filter, Scroll, Searching, Reviewing, Editing, Trusting, Answering, Log, GrantList, AgentList, TunnelList,
 	}
 	for i := range scopes[1:] {
 		scopes[i+1] = scopes[i+1].Without(func(b Binding) bool {
