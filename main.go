@@ -12,6 +12,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -33,26 +34,35 @@ type hubDir string
 type commandLine struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Attach attachCommand `cmd:"" default:"withargs" help:"Open the TUI. This is the default: tandem web-1 db-1"`
-	MCP    mcpCommand    `cmd:"" name:"mcp" help:"Serve MCP on stdio, for an agent's client to start: tandem mcp --tools sessions"`
-	Call   callCommand   `cmd:"" help:"Call one tool as an agent: tandem call exec session_id=local command=uptime"`
-	Check  checkCommand  `cmd:"" help:"Say what the gate would do with a line, and run nothing: tandem check 'git push'"`
-	Hosts  hostsCommand  `cmd:"" help:"List the hosts, or edit the store: tandem hosts add db deploy@10.0.0.5"`
-	Doctor doctorCommand `cmd:"" help:"Check the set-up, or each step of a login: tandem doctor web-1"`
-	Log    logCommand    `cmd:"" help:"Print the audit log: tandem log --host web-1 --since 2h"`
-	Replay replayCommand `cmd:"" help:"List the recordings, or play one: tandem replay PANE"`
-	Status statusCommand `cmd:"" help:"Show the hub's panes and agents: tandem status --json"`
-	Stop   stopCommand   `cmd:"" help:"End the hub. Shells in tmux on their hosts live on."`
-	Serve  serveCommand  `cmd:"" help:"Run the hub in the foreground."`
+	Attach attachCommand `cmd:"" default:"withargs" help:"Open the TUI. This is the default." example:"tandem web-1 db-1"`
+	MCP    mcpCommand    `cmd:"" name:"mcp" help:"Serve MCP on stdio, for an agent's client to start." example:"tandem mcp --tools sessions"`
+	Call   callCommand   `cmd:"" help:"Call one tool as an agent." example:"tandem call exec session_id=local command=uptime"`
+	Check  checkCommand  `cmd:"" help:"Say what the gate would do with a line, and run nothing." example:"tandem check 'git push'"`
+	Hosts  hostsCommand  `cmd:"" help:"List the hosts, or edit the store." example:"tandem hosts add db deploy@10.0.0.5"`
+	Setup  setupCommand  `cmd:"" help:"Print how to attach an MCP client." example:"tandem setup claude-code"`
+	Doctor doctorCommand `cmd:"" help:"Check the set-up, or each step of a login." example:"tandem doctor web-1"`
+	Log    logCommand    `cmd:"" help:"Print the audit log." example:"tandem log --host web-1 --since 2h"`
+	Replay replayCommand `cmd:"" help:"List the recordings, or play one." example:"tandem replay PANE"`
+	Status statusCommand `cmd:"" help:"Show the hub's panes and agents." example:"tandem status --json"`
+	Stop   stopCommand   `cmd:"" help:"End the hub, and leave the shells in tmux on their hosts alive." example:"tandem stop"`
+	Serve  serveCommand  `cmd:"" help:"Run the hub in the foreground." example:"tandem serve"`
+
+	Completion completionCommand `cmd:"" help:"Print the script with which a shell completes commands and hosts." example:"tandem completion bash"`
 }
 
 // errSilent ends the program with status 1 when all has been said.
 var errSilent = errors.New("")
 
-func main() {
-	parsed := kong.Parse(&commandLine{}, kong.Name("tandem"), kong.Vars{"version": "tandem " + version()},
+func newParser() *kong.Kong {
+	return kong.Must(&commandLine{}, kong.Name("tandem"), kong.Vars{"version": "tandem " + version(), "clients": mcpbridge.Clients},
 		kong.Description("Live SSH panes that you share with AI agents. Risky lines wait for your yes."),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}), kong.PostBuild(cli.AddExamples))
+}
+
+func main() {
+	parser := newParser()
+	parsed, err := parser.Parse(os.Args[1:])
+	parser.FatalIfErrorf(err)
 	dir, err := config.Dir()
 	if err == nil {
 		err = parsed.Run(hubDir(dir))
@@ -77,7 +87,7 @@ func interruptible() (context.Context, context.CancelFunc) {
 }
 
 type attachCommand struct {
-	Hosts   []string `arg:"" optional:"" name:"host" help:"Hosts to have a pane on: aliases, or user@host:port."`
+	Hosts   []string `arg:"" optional:"" name:"host" complete:"host" help:"Hosts to have a pane on: aliases, or user@host:port."`
 	Private bool     `xor:"role" help:"Hide the new panes from agents, watchers and the logs."`
 	Watch   bool     `xor:"role" help:"Only watch: no typing, no approving."`
 }
@@ -102,7 +112,7 @@ func (c mcpCommand) Run(dir hubDir) error {
 }
 
 type callCommand struct {
-	Tool string   `arg:"" help:"The tool's name."`
+	Tool string   `arg:"" complete:"tool" help:"The tool's name."`
 	Args []string `arg:"" optional:"" sep:"none" help:"One JSON object, or key=value pairs."`
 }
 
@@ -129,7 +139,7 @@ func (c callCommand) Run(dir hubDir) error {
 }
 
 type checkCommand struct {
-	Host string   `help:"Apply this host's rules."`
+	Host string   `complete:"host" help:"Apply this host's rules."`
 	JSON bool     `name:"json" help:"Print class, verdict and reasons as JSON."`
 	Line []string `arg:"" sep:"none" help:"The line, in quotes."`
 }
@@ -143,9 +153,9 @@ func (c checkCommand) Run(dir hubDir) error {
 }
 
 type hostsCommand struct {
-	List hostsListCommand `cmd:"" default:"withargs" help:"List the hosts. This is the default."`
-	Add  hostsAddCommand  `cmd:"" help:"Put a host in the store: tandem hosts add db deploy@10.0.0.5:2222 --tags prod"`
-	Rm   hostsRmCommand   `cmd:"" help:"Take a host out of the store."`
+	List hostsListCommand `cmd:"" default:"withargs" help:"List the hosts. This is the default." example:"tandem hosts list --json"`
+	Add  hostsAddCommand  `cmd:"" help:"Put a host in the store." example:"tandem hosts add db deploy@10.0.0.5:2222 --tags prod"`
+	Rm   hostsRmCommand   `cmd:"" help:"Take a host out of the store." example:"tandem hosts rm db"`
 }
 
 type hostsListCommand struct {
@@ -163,7 +173,7 @@ type hostsAddCommand struct {
 	Port        int      `help:"The port."`
 	User        string   `help:"The login name."`
 	Key         string   `type:"path" help:"A private key's file."`
-	Jump        string   `placeholder:"HOPS" help:"A comma list of hosts to go through."`
+	Jump        string   `placeholder:"HOPS" complete:"host" help:"A comma list of hosts to go through."`
 	Description string   `help:"What it is for."`
 	Tags        []string `aliases:"tag" help:"A comma list of tags."`
 }
@@ -183,13 +193,59 @@ func (c hostsAddCommand) Run(dir hubDir) error {
 }
 
 type hostsRmCommand struct {
-	Alias string `arg:"" help:"The host's alias."`
+	Alias string `arg:"" complete:"host" help:"The host's alias."`
 }
 
 func (c hostsRmCommand) Run(dir hubDir) error { return host.Store{Dir: string(dir)}.Remove(c.Alias) }
 
+type setupCommand struct {
+	Client string `arg:"" optional:"" default:"" enum:"${clients}," help:"One of ${clients}."`
+}
+
+func (c setupCommand) Run(dir hubDir) error {
+	if c.Client == "" {
+		return errors.New("name the client: one of " + strings.ReplaceAll(mcpbridge.Clients, ",", ", "))
+	}
+	binary, err := mcpbridge.Executable()
+	if err != nil {
+		return err
+	}
+	settings, err := config.Load(string(dir))
+	if err != nil {
+		return err
+	}
+	install := mcpbridge.Install{Binary: binary, Dir: string(dir), Moved: os.Getenv("TANDEM_HOME") != "", HTTP: settings.HTTP.AddrPort}
+	text, err := install.Setup(c.Client)
+	if err == nil {
+		fmt.Println(text)
+	}
+	return err
+}
+
+type completionCommand struct {
+	Shell string   `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
+	Of    bool     `hidden:""`
+	Words []string `arg:"" optional:"" sep:"none" help:"For the script's own use."`
+}
+
+func (c completionCommand) Run(dir hubDir, parsed *kong.Context) error {
+	if !c.Of {
+		return cli.CompletionScript(os.Stdout, c.Shell)
+	}
+	cli.Complete(os.Stdout, parsed.Model.Node, c.Words, func(kind string) []string {
+		switch kind {
+		case "host":
+			return session.Aliases(string(dir), os.Environ())
+		case "tool":
+			return tools.Names()
+		}
+		return nil
+	})
+	return nil
+}
+
 type doctorCommand struct {
-	Host string `arg:"" optional:"" help:"A host to log in to."`
+	Host string `arg:"" optional:"" complete:"host" help:"A host to log in to."`
 }
 
 func (c doctorCommand) Run(dir hubDir) error {
@@ -204,7 +260,7 @@ func (c doctorCommand) Run(dir hubDir) error {
 type logCommand struct {
 	JSON   bool   `name:"json" help:"Print the entries as they are stored."`
 	Verify bool   `help:"Check the hash chain, and print the last hash."`
-	Host   string `help:"Only this host."`
+	Host   string `complete:"host" help:"Only this host."`
 	Agent  string `help:"Only this agent, or operator."`
 	Since  string `placeholder:"TIME" help:"From this long ago (2h), or this date or time."`
 	Until  string `placeholder:"TIME" help:"Up to then."`
@@ -273,6 +329,10 @@ func (c serveCommand) Run(dir hubDir) error {
 	} else {
 		fmt.Fprintf(os.Stderr, "The hub serves %s. Ctrl-C or `tandem stop` ends it.\n", dir)
 	}
+	var web sync.WaitGroup
+	defer web.Wait()
+	defer stop()
+	web.Go(func() { mcpbridge.ServeHTTP(ctx, hub, string(dir), version()) })
 	listener.Serve(ctx, map[socket.Role]socket.Handler{
 		socket.Operator: serveOperator(hub),
 		socket.Agent:    mcpbridge.Handler(hub, version()),

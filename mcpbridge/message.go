@@ -1,5 +1,5 @@
-// Package mcpbridge owns MCP: the hub's end of an agent's connection, the stdio relay that outlives
-// the hub, and the one call of `tandem call`. It knows no single tool.
+// Package mcpbridge owns MCP: the hub's end of an agent's connection on the socket or over HTTP, the
+// stdio relay that outlives the hub, `tandem call`, and how to attach each client. It knows no single tool.
 package mcpbridge
 
 import (
@@ -35,6 +35,7 @@ type message struct {
 		Meta       struct {
 			ProgressToken json.RawMessage `json:"progressToken"`
 			ClientInfo    clientInfo      `json:"io.modelcontextprotocol/clientInfo"`
+			Protocol      string          `json:"io.modelcontextprotocol/protocolVersion"`
 		} `json:"_meta"`
 	} `json:"params"`
 }

@@ -13,15 +13,21 @@ import (
 	"tandem/tools/tool"
 )
 
-// newServer makes a server for this connection alone, with the tools that it chose.
-func (c *connection) newServer(selected []tool.Tool, version string) *server.MCPServer {
+// newServer makes a server for this client alone, with the tools that it chose.
+func (c *client) newServer(selected []tool.Tool, version string) *server.MCPServer {
 	s := server.NewMCPServer("tandem", version,
 		server.WithToolCapabilities(true), server.WithInstructions(tools.Instructions(selected)), server.WithToolFilter(c.enabled(selected)))
 	for _, t := range selected {
 		s.AddTool(describe(t), func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			// The call's own context says whether the agent cancelled or only went away.
-			reply := t.Call(ctx.Value(callKey{}).(*call).ctx, c.agent, request.Params.RawArguments)
-			return resultOf(reply), nil
+			call := ctx.Value(callKey{}).(*call)
+			own := call.ctx
+			if token := call.Params.Meta.ProgressToken; token != nil {
+				var stop func()
+				own, stop = reportProgress(own, token, func(p progress) { c.tell(ctx, p) })
+				defer stop()
+			}
+			return resultOf(t.Call(own, c.agent, request.Params.RawArguments)), nil
 		})
 	}
 	return s
@@ -43,7 +49,7 @@ func describe(t tool.Tool) mcp.Tool {
 }
 
 // enabled hides disabled tools from the list. A call gets through, so that the tool can say why not.
-func (c *connection) enabled(selected []tool.Tool) server.ToolFilterFunc {
+func (c *client) enabled(selected []tool.Tool) server.ToolFilterFunc {
 	return func(ctx context.Context, all []mcp.Tool) []mcp.Tool {
 		if ctx.Value(callKey{}).(*call).Method == mcp.MethodToolsCall {
 			return all

@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os/exec"
 	"strings"
 	"time"
+
+	"golang.org/x/crypto/ssh/agent"
 
 	"tandem/session/config"
 	"tandem/session/host"
@@ -42,6 +45,10 @@ func (d Doctor) report(alias, step, detail string, err error) bool {
 
 // Examine checks the set-up or, given a host, each step of the way to a shell there.
 func (d Doctor) Examine(ctx context.Context, name string) {
+	if name == "" {
+		keys, err := examineKeyAgent(host.Getenv(d.Env, "SSH_AUTH_SOCK"))
+		defer d.report("", "ssh agent", keys, err)
+	}
 	hosts, rules, err := openCatalog(d.Dir, d.Env)
 	if !d.report("", config.FileName, "no mistake", err) {
 		return
@@ -66,6 +73,26 @@ func (d Doctor) Examine(ctx context.Context, name string) {
 			d.examineShell(ctx, link, name, rules.Config().Host(name))
 		}
 	}
+}
+
+func examineKeyAgent(socket string) (string, error) {
+	if socket == "" {
+		return "none, since SSH_AUTH_SOCK is not set; logins use key files and passwords", nil
+	}
+	var keys []*agent.Key
+	c, err := net.Dial("unix", socket)
+	if err == nil {
+		defer c.Close()
+		_ = c.SetDeadline(time.Now().Add(examineTime))
+		keys, err = agent.NewClient(c).List()
+	}
+	if err != nil {
+		return "", fmt.Errorf("SSH_AUTH_SOCK leads to no agent (%w); start one with `eval $(ssh-agent)`, or open a new terminal", err)
+	}
+	if len(keys) == 0 {
+		return "it has no key; `ssh-add` gives it yours", nil
+	}
+	return fmt.Sprint("keys: ", len(keys)), nil
 }
 
 func (d Doctor) logIn(ctx context.Context, pool *conn.Pool, name string) conn.Link {

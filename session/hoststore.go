@@ -41,6 +41,13 @@ func openCatalog(dir string, env []string) (*host.Catalog, *policy.Store, error)
 	return hosts.WithStore(dir), rules, rules.Fault()
 }
 
+// Aliases lists the hosts that can be read, without resolving any.
+func Aliases(dir string, env []string) []string {
+	hosts, _, _ := openCatalog(dir, env)
+	aliases, _ := hosts.Aliases()
+	return aliases
+}
+
 // ListedHost is a row of `tandem hosts`.
 type ListedHost struct {
 	host.Entry

@@ -107,11 +107,16 @@ func TestClientWithoutAHandshake(t *testing.T) {
 }
 
 func TestTypeScriptSDK(t *testing.T) {
+	wantSDKWorks(t, newLab(t, "").Env, lab.Binary(t))
+}
+
+// wantSDKWorks takes the binary, or a URL and its authorization.
+func wantSDKWorks(t *testing.T, env []string, server ...string) {
+	t.Helper()
 	node := lab.Need(t, "node")
 	lab.NeedFile(t, "testdata/sdk/node_modules/@modelcontextprotocol/sdk")
-	l := newLab(t, "")
-	client := exec.Command(node, "testdata/sdk/client.mjs", lab.Binary(t), lab.Tmux)
-	client.Env = l.Env
+	client := exec.Command(node, append([]string{"testdata/sdk/client.mjs", lab.Tmux}, server...)...)
+	client.Env = env
 	out, err := client.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v: %s", err, out)

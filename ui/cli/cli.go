@@ -10,10 +10,23 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/alecthomas/kong"
+
 	"tandem/session"
 	"tandem/session/socket"
 	"tandem/theme"
 )
+
+// AddExamples puts each command's example tag into its help.
+func AddExamples(parser *kong.Kong) error {
+	parser.Model.Detail = "Examples:\n\n  tandem web-1 db-1\n  tandem setup claude-code"
+	return kong.Visit(parser.Model, func(v kong.Visitable, next kong.Next) error {
+		if node, ok := v.(*kong.Node); ok && node.Type == kong.CommandNode {
+			node.Detail = "Example:\n\n  " + node.Tag.Get("example")
+		}
+		return next(nil)
+	})
+}
 
 // Check prints what the gate would do with a line.
 func Check(w io.Writer, v session.Verdict, asJSON bool) error {
@@ -27,18 +40,25 @@ func Check(w io.Writer, v session.Verdict, asJSON bool) error {
 	return nil
 }
 
+func hubStatus(dir string) (s session.Status, err error) {
+	conn, err := socket.Dial(dir, socket.Hello{Role: socket.Status})
+	if err != nil {
+		return s, err
+	}
+	defer conn.Close()
+	if err := conn.Receive(&s); err != nil {
+		return s, fmt.Errorf("read the hub's status: %w", err)
+	}
+	return s, nil
+}
+
 // Status prints the state of the running hub. It starts none.
 func Status(w io.Writer, dir string, asJSON bool) error {
-	conn, err := socket.Dial(dir, socket.Hello{Role: socket.Status})
+	s, err := hubStatus(dir)
 	if errors.Is(err, socket.ErrNoHub) {
 		return fmt.Errorf("%w; `tandem` or `tandem mcp` starts one", err)
 	} else if err != nil {
 		return err
-	}
-	defer conn.Close()
-	var s session.Status
-	if err := conn.Receive(&s); err != nil {
-		return fmt.Errorf("read the hub's status: %w", err)
 	}
 	if asJSON {
 		return json.NewEncoder(w).Encode(s)

@@ -1,12 +1,15 @@
-// Drives `tandem mcp` with the official TypeScript SDK, and prints what it saw.
+// Drives `tandem mcp`, or a URL, with the official TypeScript SDK, and prints what it saw.
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
 
-const [command, host] = process.argv.slice(2);
+const [host, server, Authorization] = process.argv.slice(2);
 const client = new Client({ name: "sdk", version: "1" });
 client.onerror = (error) => console.log("error", error.message);
-await client.connect(new StdioClientTransport({ command, args: ["mcp"] }));
+await client.connect(Authorization
+  ? new StreamableHTTPClientTransport(new URL(server), { requestInit: { headers: { Authorization } } })
+  : new StdioClientTransport({ command: server, args: ["mcp"] }));
 await client.listTools();
 console.log("server", client.getServerVersion().name);
 
@@ -29,4 +32,5 @@ const changed = new Promise((resolve) => client.setNotificationHandler(ToolListC
 await call("tools_config", { action: "disable", tool: "ask_operator" });
 await changed;
 console.log("list changed");
+client.onerror = undefined;
 await client.close();
