@@ -12,7 +12,7 @@ type hostList struct {
 	mu                 sync.Mutex // guards the fields below
 	rows               []HostInfo
 	aliases, connected []string
-	version            [2]uint64
+	version            [3]uint64
 	problem            string
 }
 
@@ -31,7 +31,7 @@ func (l *hostList) refresh(h *Hub) bool {
 	}
 	slices.Sort(connected)
 	connected = slices.Compact(connected)
-	version := [2]uint64{h.rules.Version(), h.hosts.Version()}
+	version := [3]uint64{h.rules.Version(), h.hosts.Version(), h.vitals.currentVersion()}
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -46,6 +46,9 @@ func (l *hostList) refresh(h *Hub) bool {
 			Mode: h.rules.Rules(alias, policy.Limits{}).Mode(), Tags: joinTags(settings.Host(alias).Tags, stored[alias].Tags),
 			Stored: stored[alias],
 		}
+		if rows[i].Connected {
+			rows[i].Health = h.vitals.of(alias)
+		}
 	}
 	l.rows, l.aliases, l.connected, l.version, l.problem = rows, aliases, connected, version, problem
 	return true
@@ -55,6 +58,13 @@ func (l *hostList) get() []HostInfo {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.rows
+}
+
+// connectedAliases returns the listed hosts that are connected.
+func (l *hostList) connectedAliases() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(l.connected), func(alias string) bool { return !slices.Contains(l.aliases, alias) })
 }
 
 func (l *hostList) problems() []string {

@@ -61,6 +61,7 @@ type Hub struct {
 	redactor   *redact.Redactor
 	activity   activityLog
 	hostList   hostList
+	vitals     vitals
 	tunnels    tunnels
 	// operators is replaced whole, under mu, so that output can wake them without a lock.
 	operators atomic.Pointer[[]*Operator]
@@ -233,6 +234,7 @@ func (h *Hub) housekeep() {
 			if listed, moved := h.hostList.refresh(h), h.tunnels.moved(); listed || moved {
 				h.notify()
 			}
+			h.vitals.poll(h, h.hostList.connectedAliases())
 		}
 		if h.inUse() {
 			used = time.Now()

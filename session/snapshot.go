@@ -5,6 +5,7 @@ import (
 
 	"tandem/session/approval"
 	"tandem/session/config"
+	"tandem/session/health"
 	"tandem/session/host"
 )
 
@@ -77,6 +78,8 @@ type HostInfo struct {
 	Connected bool
 	Mode      config.Mode
 	Tags      []string
+	// Health is known only of a connected host that runs commands.
+	Health health.Brief
 	// Stored is its entry in the store, with no alias for a host that is not there.
 	Stored host.Entry
 }

@@ -17,6 +17,7 @@ import (
 	"tandem/session"
 	"tandem/session/approval"
 	"tandem/session/config"
+	"tandem/session/health"
 	"tandem/session/host"
 	"tandem/session/screen"
 	"tandem/ui/input"
@@ -200,7 +201,10 @@ func (d desk) stir(random *rand.Rand) {
 		})
 		d.Grants, d.Problems = []approval.Grant{{Scope: approval.Scope{Agent: text(), Text: text()}}}[:id%2], []string{text()}[:id%2]
 	case 4:
-		d.hosts = append(slices.Clone(d.hosts[len(d.hosts)/4:]), session.HostInfo{Alias: text(), Tags: []string{text()}})
+		d.hosts = append(slices.Clone(d.hosts[len(d.hosts)/4:]), session.HostInfo{
+			Alias: text(), Tags: []string{text()},
+			Health: health.Brief{Known: id%2 == 0, Load: float64(id), Memory: health.Unknown, Disk: float64(id % 101), Mount: text()},
+		})
 	default:
 		if len(d.Panes) == 0 {
 			return

@@ -2,4 +2,4 @@ package ops
 
 import "tandem/tools/tool"
 
-var inspecting = []tool.Tool{tunnelOpen, tunnelList, tunnelClose}
+var inspecting = []tool.Tool{healthCheck, tailLog, tunnelOpen, tunnelList, tunnelClose}

@@ -15,7 +15,6 @@ import (
 	"tandem/theme"
 	"tandem/ui/field"
 	"tandem/ui/keys"
-	"tandem/ui/layout"
 )
 
 // List is the host list. The zero value is empty and ready.
@@ -26,6 +25,10 @@ type List struct {
 	filter            field.Field
 	filtering         bool
 	chosen, top, page int
+	// drawn is, for each row under the heading, the host's place in shown.
+	drawn []int
+	// measured counts the hosts that have a second row, for their figures.
+	measured int
 }
 
 // Set gives the list its hosts. The chosen one stays chosen.
@@ -34,7 +37,10 @@ func (l *List) Set(hosts []session.HostInfo) {
 		return
 	}
 	host, _ := l.Chosen()
-	l.hosts = hosts
+	l.hosts, l.measured = hosts, 0
+	for _, other := range hosts {
+		l.measured += heightOf(other) - 1
+	}
 	l.match(host.Alias)
 }
 
@@ -132,21 +138,50 @@ func (l *List) Scroll(rows int) { l.chosen = max(min(l.chosen+rows, len(l.shown)
 
 // Click chooses the host on a row of the drawing, and reports whether it was the chosen one already.
 func (l *List) Click(y int) (again bool) {
-	row := l.top + y - 1
-	if y < 1 || y > l.page || row >= len(l.shown) {
+	if y < 1 || y > len(l.drawn) || l.drawn[y-1] >= len(l.shown) {
 		return false
 	}
+	row := l.drawn[y-1]
 	again, l.chosen = row == l.chosen, row
 	return again
 }
 
 // Height returns the rows that would show every host.
-func (l *List) Height() int { return 1 + max(len(l.hosts), 1) }
+func (l *List) Height() int { return 1 + max(len(l.hosts), 1) + l.measured }
+
+func heightOf(host session.HostInfo) int {
+	if host.Health.Known {
+		return 2
+	}
+	return 1
+}
+
+// follow scrolls the chosen host into some rows, and fills them.
+func (l *List) follow(rows int) {
+	// fitting is the first host that can be in sight together with a last one.
+	fitting := func(last int) int {
+		first := last
+		for left := rows; first >= 0; first-- {
+			if left -= heightOf(l.hosts[l.shown[first]]); left < 0 {
+				break
+			}
+		}
+		return max(min(first+1, last), 0)
+	}
+	last := len(l.shown) - 1
+	l.top = min(max(l.top, fitting(min(l.chosen, last))), l.chosen, fitting(last))
+	l.drawn, l.page = l.drawn[:0], 0
+	for i := l.top; i <= last && len(l.drawn) < rows; i++ {
+		for range min(heightOf(l.hosts[l.shown[i]]), rows-len(l.drawn)) {
+			l.drawn = append(l.drawn, i)
+		}
+		l.page++
+	}
+}
 
 // Draw returns at most height rows, and the cursor of a filter that is being typed.
 func (l *List) Draw(t *theme.Theme, width, height int, focused bool) (rows []string, cursor *image.Point) {
-	l.page = max(height-1, 0)
-	l.top = layout.Follow(l.top, l.chosen, len(l.shown), l.page)
+	l.follow(max(height-1, 0))
 	heading, count := t.Strong.Render(" HOSTS"), ""
 	if focused {
 		heading = t.Badge.Render(" HOSTS ")
@@ -173,8 +208,12 @@ func (l *List) Draw(t *theme.Theme, width, height int, focused bool) (rows []str
 			column = max(column, t.Width(t.Line(host.Alias, width/3)))
 		}
 	}
-	for y, i := range inSight {
-		rows = append(rows, t.Row(row(t, l.hosts[i], column, width-2), focused && l.top+y == l.chosen, width))
+	for y, i := range l.drawn {
+		if host := l.hosts[l.shown[i]]; y > 0 && l.drawn[y-1] == i {
+			rows = append(rows, "   "+vitals(t, host.Health, width-3))
+		} else {
+			rows = append(rows, t.Row(row(t, host, column, width-2), focused && i == l.chosen, width))
+		}
 	}
 	return rows, cursor
 }
@@ -203,6 +242,9 @@ func Describe(t *theme.Theme, host session.HostInfo) string {
 	facts := []string{t.Strong.Render(theme.Visible(host.Alias)), "not connected", "mode " + host.Mode.String()}
 	if host.Connected {
 		facts[1] = "connected"
+	}
+	if host.Health.Mount != "" {
+		facts = append(facts, "fullest disk "+theme.Visible(host.Health.Mount))
 	}
 	if len(host.Tags) > 0 {
 		facts = append(facts, theme.Visible(strings.Join(host.Tags, ", ")))

@@ -1,0 +1,254 @@
+package session
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"tandem/session/internal/conn"
+	"tandem/session/job"
+	"tandem/session/policy"
+	"tandem/session/risk"
+	"tandem/session/shell"
+)
+
+const (
+	// tailWindow is how far back lines are looked for, and tailFlood how much more is followed.
+	tailWindow, tailFlood = 4 << 20, 4 << 20
+	// tailSilence is how long a host may say nothing before the lines that are there have come.
+	tailSilence = 20 * time.Second
+	// tailSettle is the same once some have: the file may have changed since they were measured.
+	tailSettle = time.Second
+	maxPath    = 4096
+)
+
+//go:embed tail.sh
+var tailScript string
+
+// Tail is the step of reading the end of a file, and what is added to it for a while.
+type Tail struct {
+	// Session is a pane's id or a host's alias. A relative Path starts in the login's home.
+	Session, Path string
+	Lines         int
+	Follow        time.Duration
+	Sudo          bool
+
+	link conn.Link
+	file string
+}
+
+// Tailed is what a Tail read.
+type Tailed struct {
+	JobID string
+	Text  job.Text
+	// Size is the bytes of the lines that were there at the start.
+	Size int
+	// Cut says that there was more than was read. Notes say why, and what tail itself remarked.
+	Cut   bool
+	Notes []string
+}
+
+func (s *Tail) prepare(ctx context.Context, p *Permit) ([]claim, error) {
+	// The gate is passed here, so that the row in the activity log gets its answer.
+	err := s.clear(ctx, p)
+	if err != nil {
+		p.looked(err)
+	}
+	return nil, err
+}
+
+// command is what a person would type for the same.
+func (s *Tail) command(file string) string {
+	if strings.Trim(file, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-") != "" {
+		file = shell.Quote(file)
+	}
+	text := fmt.Sprintf("tail -n %d %s", s.Lines, file)
+	if s.Follow > 0 {
+		text = fmt.Sprintf("tail -F -n %d %s", s.Lines, file)
+	}
+	if s.Sudo {
+		return "sudo " + text
+	}
+	return text
+}
+
+func (s *Tail) clear(ctx context.Context, p *Permit) (err error) {
+	if len(s.Path) > maxPath || strings.Contains(s.Path, "\x00") {
+		return Errorf(CodeInvalidArguments, "file_path must be at most %d bytes, and hold no NUL", maxPath)
+	}
+	if s.link, err = p.lookBeside(ctx, s.Session, s.command(s.Path)); err != nil {
+		return err
+	}
+	c := claim{host: p.subject.host}
+	if c.place, err = p.hub.loginPlace(ctx, c.host, s.link); err != nil {
+		return err
+	}
+	if s.file = s.Path; s.file == "~" || strings.HasPrefix(s.file, "~/") {
+		s.file = c.place.Home + s.file[1:]
+	} else if !path.IsAbs(s.file) {
+		s.file = strings.TrimSuffix(c.place.Home, "/") + "/" + s.file
+	}
+	c.text = s.command(s.file)
+	c.judgement = judgeCommand(c.text, c.place)
+	p.subject.place, p.subject.text = c.place, c.text
+	// Looking is not input: only a rule that denies it by name stops it.
+	d := p.agent.rules(c.host).Decide(c.text, c.judgement)
+	if denied := d.Refusal == policy.CustomDeny && d.Rule != "allow_commands"; c.judgement.Class == risk.Read && !denied {
+		return nil
+	}
+	return p.decide(ctx, []claim{c})
+}
+
+// Tail reads the file. Closing enough ends the following early.
+func (p *Permit) Tail(ctx context.Context, s *Tail, enough <-chan struct{}) (_ Tailed, err error) {
+	defer func() { p.looked(err) }()
+	if err := cmp.Or(p.take(s), p.agent.barred()); err != nil {
+		return Tailed{}, err
+	}
+	p.show(job.Running.Status(), true)
+	link, alias, follow := s.link, p.subject.host, ""
+	if s.Sudo {
+		link = p.asRoot(link, alias)
+	}
+	if s.Follow > 0 {
+		follow = "1"
+	}
+	r := &tailReader{stderr: conn.Head{Limit: 4 * maxPath}, done: make(chan struct{})}
+	script := fmt.Sprintf("file=%s lines=%d window=%d follow=%s\n%s", shell.Quote(s.file), s.Lines, tailWindow, follow, tailScript)
+	if r.process, err = link.Start(ctx, conn.ShellCommand(script), &r.stderr); err != nil {
+		return Tailed{}, err
+	}
+	defer r.process.Close()
+	p.job.Acted(&r.output)
+	go r.read()
+	stopped, err := r.await(ctx, s.Follow, enough)
+	if err != nil {
+		return Tailed{}, err
+	}
+	mask := p.agent.masker(alias)
+	t := Tailed{JobID: p.job.ID, Size: int(r.size.Load()), Cut: stopped != ""}
+	if r.size.Load() >= tailWindow {
+		t.Cut, t.Notes = true, append(t.Notes, fmt.Sprintf("the lines are so long that only the file's last %d MiB were read", tailWindow>>20))
+	}
+	if stopped != "" {
+		t.Notes = append(t.Notes, stopped)
+	}
+	if r.ended {
+		if err := s.failure(alias, r); err != nil {
+			return Tailed{}, err
+		}
+	}
+	for line := range strings.Lines(mask(r.stderr.String())) {
+		if remark, ours := strings.CutPrefix(line, "tail: "); ours {
+			t.Notes = append(t.Notes, strings.ToValidUTF8(strings.TrimSpace(remark), "\ufffd"))
+		}
+	}
+	t.Text = r.output.Text(mask)
+	return t, nil
+}
+
+// failure says what went wrong with a script that has ended by itself, if anything.
+func (s *Tail) failure(alias string, r *tailReader) error {
+	exit, said := valueOr(r.exit, -1), r.stderr.String()
+	// Start-up files may have complained before.
+	said = said[strings.LastIndexByte(said, '\n')+1:]
+	switch {
+	case r.lost != nil:
+		return r.lost
+	case exit == 0 && r.began.Load() != nil:
+		return nil
+	case strings.HasSuffix(said, "Permission denied") && !s.Sudo:
+		return Errorf("FS_PERMISSION_DENIED", "the login on %s may not read %q; pass sudo: true to read it as root", alias, s.file)
+	case strings.HasSuffix(said, "Permission denied"):
+		return Errorf("FS_PERMISSION_DENIED", "even root on %s may not read %q", alias, s.file)
+	case exit == 66:
+		return Errorf("FS_NOT_FOUND", "no such file on %s: %q; sftp_list shows what a folder holds", alias, s.file)
+	case exit == 65:
+		return Errorf("FS_NOT_REGULAR_FILE", "%q on %s is not a regular file; name a log file", s.file, alias)
+	}
+	return Errorf("FS_IO_ERROR", "cannot read %q on %s: %s", s.file, alias, cmp.Or(said, "tail ended, and did not say why"))
+}
+
+// tailReader takes in what the script prints.
+type tailReader struct {
+	process conn.Process
+	output  job.Output
+	stderr  conn.Head
+	// size is how much the script has announced, and got how much has come. began is nil until then.
+	size, got    atomic.Int64
+	began, heard atomic.Pointer[time.Time]
+	// done closes when the script has ended or flooded, and then the fields after it are set.
+	done    chan struct{}
+	flooded bool
+	exit    *int
+	lost    error
+	// ended says that await saw it end by itself.
+	ended bool
+}
+
+func (r *tailReader) Write(p []byte) (int, error) {
+	defer r.got.Add(int64(len(p)))
+	r.heard.Store(new(time.Now()))
+	return r.output.Write(p)
+}
+
+func (r *tailReader) read() {
+	defer close(r.done)
+	defer recoverAs(&r.lost, "tail_log")
+	out := bufio.NewReader(r.process)
+	for {
+		field, err := out.ReadSlice(0)
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			break
+		}
+		var size int64
+		if _, err := fmt.Sscanf(string(field), "size=%d\x00", &size); err == nil {
+			r.size.Store(size)
+			r.began.Store(new(time.Now()))
+			_, err = io.CopyN(r, out, min(size, tailWindow)+tailFlood)
+			r.flooded = err == nil
+			break
+		}
+	}
+	if !r.flooded {
+		r.exit, r.lost = r.process.Wait()
+	}
+}
+
+// await returns when the script has ended, or has been followed for long enough. It says why, if it
+// stopped before then.
+func (r *tailReader) await(ctx context.Context, follow time.Duration, enough <-chan struct{}) (stopped string, err error) {
+	start, check := time.Now(), time.NewTicker(20*time.Millisecond)
+	defer check.Stop()
+	for {
+		select {
+		case <-r.done:
+			if r.ended = !r.flooded; r.flooded {
+				stopped = fmt.Sprintf("stopped after %s, because the file had grown by %d MiB", time.Since(start).Round(time.Millisecond), tailFlood>>20)
+			}
+			return stopped, nil
+		case <-ctx.Done():
+			return "", context.Cause(ctx)
+		case <-enough:
+			return "stopped early, because the call was cancelled", nil
+		case <-check.C:
+		}
+		began, heard := r.began.Load(), r.heard.Load()
+		quiet := time.Since(*cmp.Or(heard, began, &start))
+		caughtUp := began != nil && (r.got.Load() >= r.size.Load() || heard != nil && quiet > tailSettle)
+		if follow > 0 && caughtUp && time.Since(*began) >= follow {
+			return "", nil
+		}
+		if quiet > tailSilence+follow {
+			return "", Errorf("FS_IO_ERROR", "the host sent nothing for %s; the file's disk or the link may hang, which health_check shows", tailSilence)
+		}
+	}
+}

@@ -1,0 +1,59 @@
+package ops
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"tandem/session"
+	"tandem/session/job"
+	"tandem/tools/tool"
+)
+
+const usualTail = 50
+
+type tailInput struct {
+	SessionID string `json:"session_id" required:"" desc:"Pane id or host alias"`
+	FilePath  string `json:"file_path" required:"" desc:"File on the host"`
+	Lines     *int   `json:"lines" default:"50" range:"1,5000" desc:"How many lines"`
+	FollowMS  int    `json:"follow_ms" range:"0,30000" desc:"Then collect new lines this long"`
+	Sudo      bool   `json:"sudo" desc:"Read as root"`
+}
+
+type tailResult struct {
+	job.Excerpt
+	Notes []string `json:"notes,omitempty"`
+	JobID string   `json:"job_id"`
+}
+
+var tailLog = tool.New(tool.Spec{
+	Name: "tail_log", Effect: tool.Looks,
+	Description: "Read the last lines of a file.",
+}, func(callCtx context.Context, call tool.Call, in tailInput) (any, error) {
+	step := &session.Tail{Session: in.SessionID, Path: in.FilePath, Lines: usualTail, Follow: tool.Millis(in.FollowMS), Sudo: in.Sudo}
+	if in.Lines != nil {
+		step.Lines = *in.Lines
+	}
+	// The job outlives its caller, but nobody wants more of a log after a cancel.
+	cancelled := make(chan struct{})
+	context.AfterFunc(callCtx, func() {
+		if errors.Is(context.Cause(callCtx), session.ErrCancelled) {
+			close(cancelled)
+		}
+	})
+	action := session.Action{Steps: []session.Step{step}, Retry: job.UntilDelivered, Key: tool.Key(in), Timeout: step.Follow}
+	return call.Do(callCtx, action, func(ctx context.Context, permit *session.Permit) (any, error) {
+		tailed, err := permit.Tail(ctx, step, cancelled)
+		if err != nil {
+			return nil, err
+		}
+		limit := job.Limit{Lines: math.MaxInt, Bytes: job.DefaultBytes}
+		if in.Lines != nil && !tailed.Cut {
+			// Lines that were asked for by number come whole.
+			limit.Bytes += tailed.Size
+		}
+		result := tailResult{tailed.Text.Ends(limit), tailed.Notes, tailed.JobID}
+		result.Truncated = result.Truncated || tailed.Cut
+		return result, nil
+	})
+})
