@@ -28,9 +28,24 @@ if [ -n "$packages" ]; then
   echo "Installing:$packages"
   as_root=sudo
   [ "$(id -u)" != 0 ] || as_root=
+  fresh=
+  for service in postgresql mariadb; do
+    case "$packages " in *" $service "* | *" $service-server "*) [ -e "/etc/init.d/$service" ] || fresh="$fresh $service" ;; esac
+  done
   $as_root apt-get update -q
   # shellcheck disable=SC2086 # It is a list.
-  $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends $packages
+  $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends --no-remove $packages
+  # The tests start their own servers, so those that came with the packages need not run.
+  for service in $fresh; do
+    $as_root invoke-rc.d "$service" stop || true
+    $as_root update-rc.d "$service" disable || true
+  done
+fi
+
+# Debian has no MongoDB. Without it, its tests are skipped.
+mongodb=${XDG_CACHE_HOME:-$HOME/.cache}/tandem-test/mongodb
+if ! command -v mongod >/dev/null && [ ! -x "$mongodb/bin/mongod" ] && command -v micromamba >/dev/null; then
+  micromamba create -qy -p "$mongodb" -c conda-forge mongodb
 fi
 
 cd e2e/testdata/sdk

@@ -1,44 +1,45 @@
 package lab
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"syscall"
 )
 
-// nobody is the user that runs a server which refuses to run as root.
-const nobody = 65534
+// The administrator is let in at once, others on the socket as their peers, and on the port by password.
+const postgresAccess = `local all lab trust
+local all all peer
+hostnossl all secure 127.0.0.1/32 reject
+hostssl all insecure 127.0.0.1/32 reject
+host all all 127.0.0.1/32 scram-sha-256
+`
 
-// Postgres starts a PostgreSQL server with no port, and returns psql's arguments for it.
-func (l *Lab) Postgres() []string {
+// PostgresServer starts PostgreSQL. On its port the role "secure" must use TLS, and "insecure" must not.
+func (l *Lab) PostgresServer() *Database {
 	l.t.Helper()
 	initdb := "initdb"
 	// Debian keeps the server's programs off the PATH.
 	if found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb"); found != nil {
 		initdb = found[len(found)-1]
 	}
-	bin, dir := filepath.Dir(Need(l.t, initdb)), shortTempDir(l.t)
-	Need(l.t, "psql")
-	command := func(name string, args ...string) *exec.Cmd {
-		cmd := exec.Command(filepath.Join(bin, name), args...)
-		cmd.Dir, cmd.Env = dir, []string{"PGDATA=" + filepath.Join(dir, "data")}
-		if os.Getuid() == 0 {
-			l.check(os.Chown(dir, nobody, nobody))
-			cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
-		}
-		return cmd
-	}
-	if out, err := command("initdb", "--no-sync", "--auth=trust", "--username=lab").CombinedOutput(); err != nil {
-		l.t.Fatalf("initdb: %v: %s", err, out)
-	}
-	server := command("postgres", "-F", "-h", "", "-k", dir)
-	l.check(server.Start())
-	l.t.Cleanup(func() {
-		_ = server.Process.Signal(syscall.SIGQUIT)
-		_ = server.Wait()
-	})
-	args := []string{"-X", "-h", dir, "-U", "lab", "postgres"}
-	Eventually(l.t, "PostgreSQL to start", func() bool { return exec.Command("psql", append(args, "-c", "select")...).Run() == nil })
-	return args
+	initdb, psql, d := Need(l.t, initdb), Need(l.t, "psql"), l.newDatabase()
+	l.setUp(d.command(initdb, "--no-sync", "--auth=trust", "--username=lab", "--encoding=UTF8", "data"))
+	l.check(os.WriteFile(d.file("data/pg_hba.conf"), []byte(postgresAccess), 0o600))
+	l.serve(d, syscall.SIGQUIT, func() *exec.Cmd {
+		port := fmt.Sprint(d.Port)
+		d.Socket = d.file(".s.PGSQL." + port)
+		d.Shell = []string{psql, "-X", "-h", d.Dir, "-p", port, "-U", "lab", "postgres", "-qAtc"}
+		return d.command(filepath.Join(filepath.Dir(initdb), "postgres"), "-D", "data", "-F", "-h", "127.0.0.1", "-p", port, "-k", d.Dir,
+			"--timezone=UTC", "--ssl=on", "--ssl_cert_file="+d.file("tls.pem"), "--ssl_key_file="+d.file("tls.pem"))
+	}, d.answers)
+	return d
+}
+
+// Postgres starts PostgreSQL, and returns psql's arguments for it.
+func (l *Lab) Postgres() []string {
+	l.t.Helper()
+	shell := l.PostgresServer().Shell
+	return shell[1 : len(shell)-1]
 }

@@ -2,9 +2,11 @@ package lab
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"regexp"
+	"strings"
 )
 
 // Result has the fields of every tool's result, under the names of the contract.
@@ -91,7 +93,9 @@ func (p Pending) Result() Result {
 	if json.Unmarshal([]byte(r.JSON), &text) != nil || !reflect.DeepEqual(text, reply.StructuredContent) {
 		t.Fatalf("the text and the structured content differ: %.600s", m.Result)
 	}
-	if err := json.Unmarshal([]byte(r.JSON), &r); err != nil {
+	err := json.Unmarshal([]byte(r.JSON), &r)
+	// A query's rows are a list, and a screen's a number.
+	if clash, ok := errors.AsType[*json.UnmarshalTypeError](err); err != nil && (!ok || !strings.EqualFold(clash.Field, "rows")) {
 		t.Fatalf("%v: %v", err, r)
 	}
 	return r

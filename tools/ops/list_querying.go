@@ -2,4 +2,4 @@ package ops
 
 import "tandem/tools/tool"
 
-var querying = []tool.Tool{}
+var querying = []tool.Tool{dbQuery}

@@ -55,13 +55,6 @@ var (
 	// serverObjects are what CREATE makes that is more than a place for data.
 	serverObjects = verdict.Words(`USER ROLE GROUP LOGIN EXTENSION SUBSCRIPTION PUBLICATION SERVER TRIGGER RULE POLICY EVENT FUNCTION PROCEDURE REPLACE`)
 	secretTables  = verdict.Words(`PG_SHADOW PG_AUTHID AUTHENTICATION_STRING`)
-	serverCalls   = verdict.Words(`PG_TERMINATE_BACKEND PG_CANCEL_BACKEND PG_RELOAD_CONF PG_PROMOTE PG_DROP_REPLICATION_SLOT
-		PG_CREATE_PHYSICAL_REPLICATION_SLOT PG_CREATE_LOGICAL_REPLICATION_SLOT PG_LOGICAL_SLOT_GET_CHANGES PG_REPLICATION_SLOT_ADVANCE
-		PG_WAL_REPLAY_PAUSE PG_WAL_REPLAY_RESUME PG_FILE_WRITE PG_FILE_UNLINK PG_FILE_RENAME LO_EXPORT LO_UNLINK SETVAL DROP_CHUNKS
-		DBLINK DBLINK_EXEC QUERY_TO_XML SYS_EXEC SYS_EVAL LOAD_EXTENSION WRITEFILE EDIT`)
-	changingCalls = verdict.Words(`NEXTVAL SET_CONFIG PG_SWITCH_WAL PG_STAT_RESET PG_STAT_STATEMENTS_RESET PG_ROTATE_LOGFILE PG_NOTIFY
-		PG_ADVISORY_LOCK PG_BACKUP_START PG_BACKUP_STOP PG_CREATE_RESTORE_POINT LO_CREATE GET_LOCK`)
-	fileCalls = verdict.Words(`PG_READ_FILE PG_READ_BINARY_FILE LO_IMPORT LOAD_FILE READFILE`)
 	// queryPragmas take an argument and still only read.
 	queryPragmas = verdict.Words(`TABLE_INFO TABLE_XINFO TABLE_LIST INDEX_LIST INDEX_INFO INDEX_XINFO FOREIGN_KEY_LIST FOREIGN_KEY_CHECK INTEGRITY_CHECK QUICK_CHECK`)
 )
@@ -97,9 +90,14 @@ func (r *Result) statement(t tokens, dialect Dialect) {
 	for len(t) > 1 && t.text(0) == "(" {
 		t = t[1:]
 	}
-	r.calls(t)
+	r.calls(t, dialect)
+	r.verb(t)
+}
+
+// verb judges what a statement does apart from the functions that it calls.
+func (r *Result) verb(t tokens) {
 	switch verb := t.text(0); {
-	case verb == "SHOW", (verb == "EXPLAIN" || verb == "DESC" || verb == "DESCRIBE") && !t.has("ANALYZE", "ANALYSE"):
+	case verb == "SHOW", (verb == "EXPLAIN" || verb == "DESC" || verb == "DESCRIBE") && !t.has("ANALYZE", "ANALYSE", `"ANALYZE`):
 	case reading[verb]:
 		r.embedded(t)
 	case adding[verb]:
@@ -172,7 +170,8 @@ func (r *Result) copying(t tokens) {
 func (r *Result) embedded(t tokens) {
 	for i := range t {
 		before, after := t.text(i-1), t.text(i+1)
-		if before == "." || before == "AS" || after == "(" {
+		// The point of "1." qualifies no name.
+		if before == "." && !isNumber(t.text(i-2)) || before == "AS" || after == "(" {
 			continue
 		}
 		switch t.text(i) {
@@ -194,19 +193,4 @@ func (r *Result) embedded(t tokens) {
 	}
 }
 
-func (r *Result) calls(t tokens) {
-	for i := range t {
-		name := strings.TrimPrefix(t.text(i), `"`)
-		switch {
-		case secretTables[name]:
-			r.Note(verdict.Secret)
-		case t.text(i+1) != "(":
-		case serverCalls[name]:
-			r.Note(verdict.DatabaseServer)
-		case changingCalls[name]:
-			r.Note(verdict.Changes)
-		case fileCalls[name]:
-			r.Note(verdict.Secret)
-		}
-	}
-}
+func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }

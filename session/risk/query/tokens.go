@@ -39,6 +39,9 @@ type lexer struct {
 	dialect Dialect
 	at      int
 	open    bool // a quote or comment is not closed
+	direct  bool // the text goes straight to the server, past no shell
+	live    bool // it has a comment that MySQL may run
+	escaped int  // how many tokens there were after PostgreSQL's last E'' string
 	current []token
 	done    []statement
 }
@@ -46,26 +49,34 @@ type lexer struct {
 // split returns the statements of src. The last may lack its terminator, and pending then is true.
 func split(src string, dialect Dialect) (statements []statement, pending bool) {
 	l := lexer{src: src, dialect: dialect}
-	for l.at < len(src) {
-		if !l.comment() && !l.clientCommand() && !l.quoted() {
+	pending = l.run()
+	return l.done, pending
+}
+
+func (l *lexer) run() (pending bool) {
+	for l.at < len(l.src) {
+		if !l.comment() && (l.direct || !l.clientCommand()) && !l.quoted() {
 			l.plain()
 		}
 	}
 	pending = len(l.current) > 0 || l.open
 	l.finish()
-	return l.done, pending
+	return pending
 }
 
 func (l *lexer) finish() {
 	if len(l.current) > 0 {
 		l.done = append(l.done, statement{l.current, l.at})
-		l.current = nil
+		l.current, l.escaped = nil, 0
 	}
 }
 
 func (l *lexer) restOfLine() string {
 	line, _, _ := strings.Cut(l.src[l.at:], "\n")
-	line, _, _ = strings.Cut(line, "\r")
+	// For MySQL's server a carriage return ends no comment.
+	if !l.direct || l.dialect != MySQL {
+		line, _, _ = strings.Cut(line, "\r")
+	}
 	l.at += len(line)
 	return line
 }
@@ -74,13 +85,13 @@ func (l *lexer) comment() bool {
 	rest := l.src[l.at:]
 	mysql := l.dialect == MySQL
 	switch {
-	case strings.HasPrefix(rest, "--") && (!mysql || len(rest) == 2 || rest[2] <= ' '), mysql && rest[0] == '#':
+	case strings.HasPrefix(rest, "--") && (!mysql || len(rest) == 2 || rest[2] <= ' ' || rest[2] == 0x7f), mysql && rest[0] == '#':
 		l.restOfLine()
 	case !strings.HasPrefix(rest, "/*"):
 		return false
 	case mysql && liveComment.MatchString(rest):
 		// MySQL runs what such a comment holds.
-		l.at += len(liveComment.FindString(rest))
+		l.at, l.live = l.at+len(liveComment.FindString(rest)), true
 	default:
 		l.blockComment()
 	}
@@ -166,7 +177,11 @@ func (l *lexer) quoted() bool {
 	default:
 		return false
 	}
-	body := l.until(closer, l.dialect == MySQL && closer != '`' || closer == '\'' && l.afterEscapePrefix())
+	escaped := closer == '\'' && l.afterEscapePrefix()
+	if escaped {
+		l.escaped = len(l.current) + 1
+	}
+	body := l.until(closer, l.dialect == MySQL && closer != '`' || escaped)
 	if closer == '\'' || closer == '"' && l.dialect == MySQL {
 		l.current = append(l.current, token{literal, body})
 	} else {
@@ -176,9 +191,10 @@ func (l *lexer) quoted() bool {
 	return true
 }
 
+// afterEscapePrefix reports whether a string starts with E, or continues one that did.
 func (l *lexer) afterEscapePrefix() bool {
 	n := len(l.current)
-	return l.dialect == Postgres && n > 0 && l.current[n-1] == token{word, "E"} && l.src[l.at-1]|0x20 == 'e'
+	return l.dialect == Postgres && n > 0 && (l.escaped == n || l.current[n-1] == token{word, "E"} && l.src[l.at-1]|0x20 == 'e')
 }
 
 func (l *lexer) until(closer byte, escapes bool) string {

@@ -1,0 +1,124 @@
+package database
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+)
+
+// The caps on a result, and on one row as the server sends it.
+const (
+	maxRows     = 1000
+	maxBytes    = 64 << 10
+	maxRowBytes = 32 << 20
+)
+
+// Rows is a query's result.
+type Rows struct {
+	// Columns is empty for MongoDB.
+	Columns []Column
+	Rows    []json.RawMessage
+	// Cut says why there is more than this, if there is.
+	Cut string
+}
+
+// Column is a key of the rows, and the server's name for its type.
+type Column struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+}
+
+// collector takes rows as they stream, up to the caps.
+type collector struct {
+	encoder
+	rows Rows
+	size int
+	// unfinished says that the server may have more to send.
+	unfinished bool
+}
+
+func newCollector(mask func(string) string) *collector {
+	return &collector{encoder: encoder{mask}, rows: Rows{Rows: []json.RawMessage{}}}
+}
+
+// describe notes the columns.
+func (c *collector) describe(columns object) {
+	for i, key := range c.keys(columns) {
+		c.rows.Columns = append(c.rows.Columns, Column{key, fmt.Sprint(columns[i].value)})
+	}
+}
+
+// keys returns a row's names, with a number after each that has come before.
+func (c *collector) keys(row object) []string {
+	keys, given := make([]string, len(row)), make(map[string]int, len(row))
+	for i, f := range row {
+		keys[i] = strings.ToValidUTF8(c.mask(f.name), "\uFFFD")
+		given[keys[i]] = 0
+	}
+	for i, name := range keys {
+		for given[name]++; given[name] > 1; given[name]++ {
+			keys[i] = fmt.Sprint(name, "_", given[name])
+			if _, taken := given[keys[i]]; !taken {
+				break
+			}
+		}
+	}
+	return keys
+}
+
+func (c *collector) stop(format string, args ...any) {
+	c.rows.Cut, c.unfinished = fmt.Sprintf(format, args...), true
+}
+
+func (c *collector) oversized() {
+	c.stop("row %d is over %d MiB; select fewer columns, or a part of the long one", len(c.rows.Rows)+1, maxRowBytes>>20)
+}
+
+// add takes a row, and reports whether another is wanted.
+func (c *collector) add(row object) bool {
+	if len(c.rows.Rows) == maxRows {
+		c.stop("there are more than %d rows; narrow the query, or page through it", maxRows)
+		return false
+	}
+	keys, values := c.keys(row), make([][]byte, len(row))
+	for i, f := range row {
+		values[i] = c.append(nil, f.name, f.value)
+	}
+	text := join(keys, values, maxBytes)
+	if c.size += len(text) + 1; c.size <= maxBytes {
+		c.rows.Rows = append(c.rows.Rows, text)
+		return true
+	}
+	c.stop("the rows are over %d KiB; select fewer columns, or page through them", maxBytes>>10)
+	// A first row is worth having with its long values cut.
+	for each := maxBytes * 3 / 4; len(c.rows.Rows) == 0 && each > 32; each = each * 3 / 4 {
+		if text = join(keys, values, each); len(text) <= maxBytes {
+			c.rows.Rows = append(c.rows.Rows, text)
+			c.stop("the first row alone is over %d KiB, so its long values are cut and no other is given; select less", maxBytes>>10)
+		}
+	}
+	return false
+}
+
+// join makes an object. A value that is longer than each becomes a string of its start.
+func join(keys []string, values [][]byte, each int) json.RawMessage {
+	out := []byte{'{'}
+	for i, v := range values {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		if out = append(quote(out, keys[i]), ':'); len(v) <= each {
+			out = append(out, v...)
+			continue
+		}
+		var text string
+		if json.Unmarshal(v, &text) != nil {
+			text = string(v)
+		}
+		if len(text) > each {
+			text = fmt.Sprintf("%s… [cut: %d bytes in all]", strings.ToValidUTF8(text[:each], ""), len(text))
+		}
+		out = quote(out, text)
+	}
+	return append(out, '}')
+}

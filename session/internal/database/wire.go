@@ -1,0 +1,57 @@
+package database
+
+import (
+	"context"
+	"net"
+	"sync"
+
+	"tandem/session/internal/conn"
+)
+
+// wire is a driver's only way out: to one address, from the host.
+type wire struct {
+	link             conn.Link
+	network, address string
+
+	mu     sync.Mutex // guards the fields below
+	conns  []net.Conn
+	failed error
+	closed bool
+}
+
+// DialContext ignores the address that a driver asks for, so that no server can send it elsewhere.
+func (w *wire) DialContext(ctx context.Context, _, _ string) (net.Conn, error) {
+	c, err := w.link.Dial(ctx, w.network, w.address)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	switch {
+	case err != nil:
+		if len(w.conns) == 0 && ctx.Err() == nil {
+			w.failed = err
+		}
+		return nil, err
+	case w.closed:
+		c.Close()
+		return nil, net.ErrClosed
+	}
+	w.conns = append(w.conns, c)
+	return c, nil
+}
+
+// failure returns why the address could not be dialled at all, or nil.
+func (w *wire) failure() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.failed
+}
+
+// close ends every connection, and with them whatever a driver still waits for.
+func (w *wire) close() {
+	w.mu.Lock()
+	conns := w.conns
+	w.conns, w.closed = nil, true
+	w.mu.Unlock()
+	for _, c := range conns {
+		c.Close()
+	}
+}

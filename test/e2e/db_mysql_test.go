@@ -1,0 +1,83 @@
+package e2e
+
+import (
+	"fmt"
+	"path/filepath"
+	"testing"
+
+	"tandem/test/lab"
+)
+
+const mysqlShop = `create database shop; use shop;
+grant all on *.* to '%s'@localhost identified via unix_socket;
+grant select on shop.* to app@localhost identified by '%[2]s', app@'127.0.0.1' identified by '%[2]s';
+grant select on shop.* to secure@'127.0.0.1' identified by '%[2]s' require ssl;
+create table orders (id int, updated_at date, note text) engine MyISAM; insert into orders values (1, '2024-01-02', 'delete'), (2, null, '😀');
+create table kinds (a boolean, b boolean, c bigint unsigned, d decimal(30, 2), e float, f datetime(3), g time, h json, i blob, j bit(9), k enum('x'), l date);
+insert into kinds values (true, 2, 18446744073709551615, 1234567890123456789012.30, 0.1, '2024-01-02 03:04:05.678', '-30:00', '{"a": [1]}', x'00ff', 257, 'x', '0000-00-00');
+delimiter //
+create function wipe() returns int begin delete from orders; return 1; end//
+set global sql_mode = 'ANSI,NO_BACKSLASH_ESCAPES'`
+
+func TestQueryMariaDB(t *testing.T) {
+	l := newLab(t, manyRefusals)
+	db := l.MariaDB()
+	db.SQL(t, fmt.Sprintf(mysqlShop, l.Server.User, dbPassword))
+	q := newQuerier(t, l, fmt.Sprintf("MYSQL_UNIX_PORT=%s MYSQL_TCP_PORT=%d", db.Socket, db.Port), lab.Args{"type": "mysql", "database": "shop"})
+	others := func(t *testing.T, where string) bool {
+		return db.SQL(t, "select count(*) from information_schema.processlist where db = 'shop' and "+where) != "0"
+	}
+
+	q.run("values", func(_ *testing.T, q querier) {
+		q.want(`select * from kinds`, `{"a":true,"b":2,"c":"18446744073709551615","d":"1234567890123456789012.30","e":0.1,"f":"2024-01-02T03:04:05.678",`+
+			`"g":"-30:00:00","h":{"a":[1]},"i":{"base64":"AP8="},"j":257,"k":"x","l":"0000-00-00"}`)
+		q.want(`select null a, '1' b, sum(id) c, -9007199254740993 d, 1e300 e, '' f from orders`, `{"a":null,"b":"1","c":3,"d":"-9007199254740993","e":1e+300,"f":""}`)
+		q.want(`select a.id, b.id, b.note from orders a join orders b on a.id < b.id`, `{"id":1,"id_2":2,"note":"😀"}`)
+	})
+	q.run("ordinary queries pass", func(t *testing.T, q querier) {
+		q.want("/* why */ # so\nSELECT `updated_at` FROM orders WHERE note = 'delete'; -- done", `{"updated_at":"2024-01-02"}`)
+		q.want(`with o as (select 'a\'; b' a, "?" b) select a, b, 'c' || 'd' c from o`, `{"a":"a'; b","b":"?","c":"cd"}`)
+		q.want(`show tables like 'o%'`, `{"Tables_in_shop (o%)":"orders"}`)
+		wantText(t, string(q.must(`describe orders`).Rows[0]), `"Field":"id"`)
+		wantText(t, string(q.must(`show create table orders`).Rows[0]), "CREATE TABLE")
+		q.must(`explain select * from orders`)
+		wantFailure(t, q.call(`select nite from orders`), "query_failed", "1054", "nite")
+		wantFailure(t, q.with(lab.Args{"database": "none"}).call(`select 1`), "query_failed", "Unknown database")
+	})
+	q.run("nothing has an effect", func(t *testing.T, q querier) {
+		file, own := filepath.Join(db.Dir, "copy"), filepath.Join(db.Dir, "init.sql")
+		q.wantRefused(`select 1; delete from orders`, `analyze delete from orders`, `explain analyze delete from orders`, `with o as (select 1) delete from orders`,
+			`select 1 into @a`, `select 1 into outfile '`+file+`'`, `select 1.into dumpfile "`+file+`"`, `select 1 /*!50000 into outfile '`+file+`' */`,
+			`select 1 /*M! , 2 */`, `select load_file('`+own+`')`, `select lóad_file('`+own+`')`, "select 1 # \r'\n, load_file('"+own+"') # '",
+			`kill connection_id()`, `load data local infile '`+own+`' into table orders`)
+		// What the scanner cannot see, the transaction stops, even for a table that cannot roll back.
+		wantFailure(t, q.call(`select wipe()`), "query_failed", "READ ONLY")
+		wantEqual(t, "the data", db.SQL(t, `select count(*) from shop.orders`), "2")
+		wantEqual(t, "a file", l.Exists(file), false)
+	})
+	q.run("caps", func(t *testing.T, q querier) {
+		wantEqual(t, "exactly the cap", q.must(`select * from seq_1_to_1000`).Truncated, false)
+		q.wantCut(`select * from seq_1_to_1000000000000000`, 1000, 1000, "1000 rows")
+		q.wantCut(`select repeat('x', if(seq = 1, 1, 34000000)) from seq_1_to_2`, 1, 1, "row 2 is over 32 MiB")
+		// The server has nothing more to send, so only an order ends it.
+		q.with(lab.Args{"timeout_ms": 120000}).wantCut(`select repeat('x', 1000), sleep(if(seq > 150, 600, 0)) s from seq_1_to_200`, 55, 65, "KiB")
+		lab.Eventually(t, "every connection to end", func() bool { return !others(t, "true") })
+	})
+	q.run("a query is ended", func(t *testing.T, q querier) {
+		q.wantEnded(`select benchmark(1e12, sleep(0.05))`, func() bool { return others(t, "info like 'select bench%'") })
+	})
+	q.run("logins", func(t *testing.T, q querier) {
+		const who = `select current_user() u`
+		app := q.with(lab.Args{"db_user": "app"})
+		q.want(who, `{"u":"`+l.Server.User+`@localhost"}`)
+		wantFailure(t, app.call(who), "auth_failed", "Access denied", "with no password")
+		wantFailure(t, app.with(lab.Args{"db_password": "s3cr3t-not"}).call(who), "auth_failed", "Access denied")
+		q.with(lab.Args{"db_user": "secure", "db_password": dbPassword}).want(who, `{"u":"secure@127.0.0.1"}`)
+		l.Write(".my.cnf", "[client]\nuser = app # ours\npassword = '"+dbPassword+"'\n[mysqldump]\npassword = other\n")
+		q.want(who, `{"u":"`+l.Server.User+`@localhost"}`)
+		app.with(lab.Args{"db_host": "127.0.0.1"}).want(who, `{"u":"app@127.0.0.1"}`)
+		db.SQL(t, `drop user '`+l.Server.User+`'@localhost`)
+		q.want(who, `{"u":"app@localhost"}`)
+		q.wantNoPassword()
+	})
+}
