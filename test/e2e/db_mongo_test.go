@@ -31,7 +31,7 @@ const mongoKinds = `{"_id":{"$oid":"65a1b2c3d4e5f60718293a4b"},"a":null,"b":true
 
 func TestQueryMongoDB(t *testing.T) {
 	l := newLab(t, manyRefusals)
-	db, client := l.MongoDB("--auth")
+	db, client := l.MongoDB()
 	shop, admin := client.Database("shop"), client.Database("admin")
 	mongoCommand(t, shop, fmt.Sprintf(`{"createUser": "app", "pwd": %q, "roles": ["readWrite"]}`, dbPassword))
 	mongoCommand(t, shop, `{"insert": "kinds", "documents": [`+mongoKinds+`]}`)
@@ -76,12 +76,14 @@ func TestQueryMongoDB(t *testing.T) {
 		q.wantCut(aggregate(many(100000)), 1000, 1000, "1000 rows")
 		mongoCommand(t, shop, `{"insert": "many", "documents": [{}`+strings.Repeat(",{}", 1100)+`]}`)
 		q.with(lab.Args{"collection": "many"}).wantCut(`{}`, 1000, 1000, "1000 rows")
-		wantText(t, mongoCommand(t, admin, `{"aggregate": 1, "cursor": {}, "pipeline": [{"$currentOp": {"allUsers": true, "idleCursors": true}},
+		lab.Eventually(t, "the cursor to go", func() bool {
+			return strings.Contains(mongoCommand(t, admin, `{"aggregate": 1, "cursor": {}, "pipeline": [{"$currentOp": {"allUsers": true, "idleCursors": true}},
 			{"$match": {"type": "idleCursor"}}]}`), `"firstBatch": []`)
+		})
 	})
 	q.run("a query is ended", func(t *testing.T, q querier) {
 		q.wantEnded(aggregate(many(100000), `{"$project": {"m": {"$range": [0, {"$add": ["$n", 50000]}]}}}, {"$unwind": "$m"}, {"$count": "n"}`), func() bool {
-			return strings.Contains(mongoCommand(t, admin, `{"currentOp": 1, "appName": "tandem", "ns": "shop.orders"}`), "$unwind")
+			return strings.Contains(mongoCommand(t, admin, `{"currentOp": 1, "appName": "tandem", "ns": "shop.orders"}`), "maxTimeMS")
 		})
 	})
 	q.run("logins", func(t *testing.T, q querier) {

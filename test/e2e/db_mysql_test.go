@@ -1,10 +1,14 @@
 package e2e
 
 import (
+	"database/sql"
 	"fmt"
 	"path/filepath"
 	"testing"
 
+	_ "github.com/go-sql-driver/mysql"
+
+	"tandem/session/risk/query"
 	"tandem/test/lab"
 )
 
@@ -55,6 +59,16 @@ func TestQueryMariaDB(t *testing.T) {
 		wantEqual(t, "the data", db.SQL(t, `select count(*) from shop.orders`), "2")
 		wantEqual(t, "a file", l.Exists(file), false)
 	})
+	q.run("the scanner reads as the server does", func(t *testing.T, _ querier) {
+		server, err := sql.Open("mysql", "lab@unix("+db.Socket+")/?sql_mode=''")
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer server.Close()
+		wantNoHiddenCall(t, query.MySQL, `load_file(null)`, func(text string) bool {
+			return server.QueryRowContext(t.Context(), text).Scan(new(any), new(any)) == nil
+		})
+	})
 	q.run("caps", func(t *testing.T, q querier) {
 		wantEqual(t, "exactly the cap", q.must(`select * from seq_1_to_1000`).Truncated, false)
 		q.wantCut(`select * from seq_1_to_1000000000000000`, 1000, 1000, "1000 rows")
@@ -64,7 +78,9 @@ func TestQueryMariaDB(t *testing.T) {
 		lab.Eventually(t, "every connection to end", func() bool { return !others(t, "true") })
 	})
 	q.run("a query is ended", func(t *testing.T, q querier) {
-		q.wantEnded(`select benchmark(1e12, sleep(0.05))`, func() bool { return others(t, "info like 'select bench%'") })
+		running := func() bool { return others(t, "info like 'select bench%'") }
+		q.wantEnded(`select benchmark(1e12, sleep(0.05))`, running)
+		q.with(lab.Args{"db_port": db.Port}).wantLost(`select benchmark(1e12, sleep(0.05))`, running)
 	})
 	q.run("logins", func(t *testing.T, q querier) {
 		const who = `select current_user() u`

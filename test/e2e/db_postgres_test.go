@@ -6,6 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"tandem/session/risk/query"
 	"tandem/test/lab"
 )
 
@@ -62,6 +65,16 @@ func TestQueryPostgres(t *testing.T) {
 		wantFailure(t, q.call(`select unlock(), wipe()`), "query_failed", "before any query")
 		wantEqual(t, "the data", db.SQL(t, `select count(*), to_regclass('copy'), nextval('numbers') from orders group by 2`), "2||1")
 	})
+	q.run("the scanner reads as the server does", func(t *testing.T, _ querier) {
+		server, err := pgconn.Connect(t.Context(), fmt.Sprintf("host=%s port=%d user=lab dbname=postgres standard_conforming_strings=on", db.Dir, db.Port))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer server.Close(t.Context())
+		wantNoHiddenCall(t, query.Postgres, `pg_read_file($$PG_VERSION$$)`, func(text string) bool {
+			return len(server.ExecParams(t.Context(), text, nil, nil, nil, nil).Read().FieldDescriptions) > 1
+		})
+	})
 	q.run("caps", func(t *testing.T, q querier) {
 		wantEqual(t, "exactly the cap", q.must(`select generate_series(1, 1000)`).Truncated, false)
 		q.wantCut(`select generate_series(1, 1e15::int8)`, 1000, 1000, "1000 rows")
@@ -71,7 +84,9 @@ func TestQueryPostgres(t *testing.T) {
 		lab.Eventually(t, "every connection to end", func() bool { return !others(t, "true") })
 	})
 	q.run("a query is ended", func(t *testing.T, q querier) {
-		q.wantEnded(`select pg_sleep(600)`, func() bool { return others(t, "wait_event = 'PgSleep'") })
+		running := func() bool { return others(t, "wait_event = 'PgSleep'") }
+		q.wantEnded(`select pg_sleep(600)`, running)
+		q.with(lab.Args{"db_port": db.Port}).wantLost(`select pg_sleep(600)`, running)
 	})
 	q.run("logins", func(t *testing.T, q querier) {
 		const who = `select current_user u, inet_client_addr() a, (select ssl from pg_stat_ssl where pid = pg_backend_pid())`

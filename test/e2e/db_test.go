@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"tandem/session/risk/query"
 	"tandem/test/lab"
 )
 
@@ -48,14 +49,14 @@ func (q querier) with(more lab.Args) querier {
 	return q
 }
 
-func (q querier) start(query string) lab.Pending {
+func (q querier) start(text string) lab.Pending {
 	q.t.Helper()
-	return q.agent.Start("db_query", q.with(lab.Args{"query": query}).usual)
+	return q.agent.Start("db_query", q.with(lab.Args{"query": text}).usual)
 }
 
-func (q querier) call(query string) lab.Result {
+func (q querier) call(text string) lab.Result {
 	q.t.Helper()
-	return q.start(query).Result()
+	return q.start(text).Result()
 }
 
 type queried struct {
@@ -66,38 +67,38 @@ type queried struct {
 	Message   string
 }
 
-func (q querier) must(query string) (result queried) {
+func (q querier) must(text string) (result queried) {
 	q.t.Helper()
-	r := q.call(query)
+	r := q.call(text)
 	if err := json.Unmarshal([]byte(r.JSON), &result); err != nil || r.IsError || result.Rows == nil || result.RowCount != len(result.Rows) || len(r.JSON) > 66<<10 {
-		q.t.Fatalf("%.300s: %v in %d bytes (%v)", query, r, len(r.JSON), err)
+		q.t.Fatalf("%.300s: %v in %d bytes (%v)", text, r, len(r.JSON), err)
 	}
 	return result
 }
 
 // want checks all the rows of a query, as the very text that the agent gets.
-func (q querier) want(query, rows string) {
+func (q querier) want(text, rows string) {
 	q.t.Helper()
-	result := q.must(query)
+	result := q.must(text)
 	if got := fmt.Sprintf("%s", result.Rows); got != "["+rows+"]" || result.Truncated {
-		q.t.Errorf("%.300s\n got %.2000s, truncated %t\nwant [%s]", query, got, result.Truncated, rows)
+		q.t.Errorf("%.300s\n got %.2000s, truncated %t\nwant [%s]", text, got, result.Truncated, rows)
 	}
 }
 
-func (q querier) wantCut(query string, least, most int, why string) queried {
+func (q querier) wantCut(text string, least, most int, why string) queried {
 	q.t.Helper()
-	result := q.must(query)
+	result := q.must(text)
 	if !result.Truncated || result.RowCount < least || result.RowCount > most || !strings.Contains(result.Message, why) {
-		q.t.Fatalf("%s: %d rows, truncated %t: %s", query, result.RowCount, result.Truncated, result.Message)
+		q.t.Fatalf("%s: %d rows, truncated %t: %s", text, result.RowCount, result.Truncated, result.Message)
 	}
 	return result
 }
 
 func (q querier) wantRefused(queries ...string) {
 	q.t.Helper()
-	for _, query := range queries {
-		if r := q.call(query); r.Code != "command_rejected" || r.Rule != "read-only-query" {
-			q.t.Errorf("%q is not refused: %v", query, r)
+	for _, text := range queries {
+		if r := q.call(text); r.Code != "command_rejected" || r.Rule != "read-only-query" {
+			q.t.Errorf("%q is not refused: %v", text, r)
 		}
 	}
 }
@@ -123,6 +124,24 @@ func (q querier) wantEnded(slow string, running func() bool) {
 	lab.Eventually(q.t, "the query to end with its agent", gone)
 }
 
+// wantLost checks a slow query whose link is cut, and one whose link goes silent. The server must end
+// that one by itself.
+func (q querier) wantLost(slow string, running func() bool) {
+	q.t.Helper()
+	relay := q.l.Relay("plain-far")
+	q = q.with(lab.Args{"session_id": "plain-far", "db_host": "127.0.0.1", "db_password": dbPassword, "db_user": "app", "timeout_ms": 3000})
+	for _, fault := range []struct {
+		cause func()
+		code  string
+	}{{relay.Cut, "connection_lost"}, {relay.Freeze, "query_timeout"}} {
+		call := q.start(slow)
+		lab.Eventually(q.t, "the query to run", running)
+		fault.cause()
+		wantFailure(q.t, call.Result(), fault.code)
+		lab.Eventually(q.t, "the server to end the query", func() bool { return !running() })
+	}
+}
+
 // wantNoPassword looks in all that the hub has written.
 func (q querier) wantNoPassword() {
 	q.t.Helper()
@@ -135,6 +154,40 @@ func (q querier) wantNoPassword() {
 	wantNoText(q.t, all.String(), "s3cr3t")
 }
 
+// wantNoHiddenCall puts a call behind every short run of quotes and comments. Where the scanner takes it
+// for a part of those, a server must not make a second column of it.
+func wantNoHiddenCall(t *testing.T, dialect query.Dialect, call string, twoColumns func(string) bool) {
+	t.Helper()
+	pieces := []string{"", `'`, `"`, "`", `\'`, `e''`, "\n'", "\r'", "--", "-- ", "--\x7f", "#", "/*", "*/", "$a$", "\n", `'\''`}
+	texts := []string{"select "}
+	for range 3 {
+		var longer []string
+		for _, text := range texts {
+			for _, piece := range pieces {
+				longer = append(longer, text+piece)
+			}
+		}
+		texts = longer
+	}
+	tried := 0
+	for _, start := range texts {
+		for _, middle := range []string{"\n1", `\''`, `'`} {
+			for _, end := range []string{"", "-- '", `-- "`, "-- */"} {
+				text := start + middle + "," + call + end
+				if _, err := query.ReadOnly(text, dialect); err != nil {
+					continue
+				}
+				if tried++; twoColumns(text) {
+					t.Errorf("%q passes, and the server makes the call", text)
+				}
+			}
+		}
+	}
+	if tried < 1000 || !twoColumns("select 1,"+call) {
+		t.Fatalf("%d texts were tried, or the call does not work at all", tried)
+	}
+}
+
 // manyRefusals lets a test try more than would lock an agent.
 const manyRefusals = "abuse_limit = 0"
 
@@ -142,14 +195,17 @@ func TestQueryArguments(t *testing.T) {
 	l := newLab(t, "")
 	q := querier{t, l, l.Agent("claude"), lab.Args{"session_id": lab.Plain, "database": "shop", "db_host": "127.0.0.1", "db_port": l.FreePort()}}
 	l.AddHost(l.OtherServer("AllowTcpForwarding no").Entry("shut"))
-	for kind, query := range map[string]string{"postgresql": "select 1", "mysql": "select 1", "mongodb": `{"operation": "listCollections"}`} {
+	for kind, text := range map[string]string{"postgresql": "select 1", "mysql": "select 1", "mongodb": `{"operation": "listCollections"}`} {
 		q := q.with(lab.Args{"type": kind})
-		wantFailure(t, q.call(query), "connect_failed", fmt.Sprint("127.0.0.1:", q.usual["db_port"]), "refused")
-		wantFailure(t, q.with(lab.Args{"session_id": "shut"}).call(query), "connect_failed", "prohibited", "forwarding")
+		wantFailure(t, q.call(text), "connect_failed", fmt.Sprint("127.0.0.1:", q.usual["db_port"]), "refused")
+		wantFailure(t, q.with(lab.Args{"session_id": "shut"}).call(text), "connect_failed", "prohibited", "forwarding")
 		// The lab's sshd is a server of another kind. A driver finds that out, or waits for more.
-		wantText(t, q.with(lab.Args{"db_port": l.Server.Port, "timeout_ms": 1000}).call(query).Error, "db_host", "db_port")
+		wantText(t, q.with(lab.Args{"db_port": l.Server.Port, "timeout_ms": 1000}).call(text).Error, "db_host", "db_port")
 	}
 	q = q.with(lab.Args{"type": "postgres"})
+	l.AddHost(l.OtherServer("ForceCommand echo forwarding only").Entry("bastion"))
+	wantFailure(t, q.with(lab.Args{"session_id": "bastion"}).call("select 1"), "auth_failed", "pass db_user")
+	wantFailure(t, q.with(lab.Args{"session_id": "bastion", "db_user": "app"}).call("select 1"), "connect_failed", "refused")
 	wantFailure(t, q.with(lab.Args{"session_id": "none"}).call("select 1"), "unknown_session", lab.Plain)
 	for name, value := range map[string]any{
 		"type": "oracle", "db_port": 70000, "timeout_ms": 120001, "database": "a\x00options", "db_user": "a\nb", "db_password": "[REDACTED:01234567]",

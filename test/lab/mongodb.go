@@ -33,16 +33,16 @@ func (l *Lab) mongod() string {
 	return ""
 }
 
-// MongoDB starts a server with some more arguments, and returns a client too. That is logged in as the
+// MongoDB starts a server that wants a login, and returns a client too. That is logged in as the
 // administrator "lab", whose password is the same.
-func (l *Lab) MongoDB(args ...string) (*Database, *mongo.Client) {
+func (l *Lab) MongoDB() (*Database, *mongo.Client) {
 	l.t.Helper()
 	server, d := l.mongod(), l.newDatabase()
 	l.serve(d, syscall.SIGKILL, func() *exec.Cmd {
 		d.Socket = d.file(fmt.Sprintf("mongodb-%d.sock", d.Port))
-		cmd := d.command(server, append(args, "--dbpath", d.Dir, "--bind_ip", "127.0.0.1", "--port", fmt.Sprint(d.Port), "--unixSocketPrefix", d.Dir,
+		cmd := d.command(server, "--auth", "--dbpath", d.Dir, "--bind_ip", "127.0.0.1", "--port", fmt.Sprint(d.Port), "--unixSocketPrefix", d.Dir,
 			"--wiredTigerCacheSizeGB", "0.25", "--setParameter", "diagnosticDataCollectionEnabled=false",
-			"--tlsMode", "preferTLS", "--tlsCertificateKeyFile", d.file("tls.pem"), "--tlsCAFile", d.file("tls.pem"), "--tlsAllowConnectionsWithoutCertificates")...)
+			"--tlsMode", "preferTLS", "--tlsCertificateKeyFile", d.file("tls.pem"), "--tlsCAFile", d.file("tls.pem"), "--tlsAllowConnectionsWithoutCertificates")
 		// It runs as root too, and may be in root's home.
 		cmd.SysProcAttr = nil
 		return cmd

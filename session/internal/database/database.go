@@ -149,6 +149,8 @@ func (c Call) Run(ctx context.Context) (Rows, error) {
 		return Rows{}, stopped
 	case errors.Is(err, ErrLogin):
 		return Rows{}, err
+	case broken(err):
+		return Rows{}, fmt.Errorf("%w to the database before it had answered; the query only reads, so try again", conn.ErrLost)
 	}
 	return Rows{}, fmt.Errorf("%w: %.2000s", ErrFailed, err.Error())
 }

@@ -1,6 +1,7 @@
 package database
 
 import (
+	"bytes"
 	"context"
 	"database/sql/driver"
 	"errors"
@@ -40,6 +41,7 @@ type mysqlClient struct {
 	config *mysql.Config
 	// id is the connection's number on the server, and server tells that from others behind one address.
 	id, server string
+	mariaDB    bool
 }
 
 // meter fails a connection that has read more than a row may hold, since the driver reads a row whole.
@@ -125,10 +127,10 @@ func (m *mysqlClient) begin(ctx context.Context, limit time.Duration) error {
 	if err != nil {
 		return err
 	}
-	m.id, m.server = s.id, s.server
+	m.id, m.server, m.mariaDB = s.id, s.server, strings.Contains(s.version, "MariaDB")
 	modes := slices.DeleteFunc(strings.Split(s.modes, ","), func(mode string) bool { return quotingModes[mode] })
 	timeout := fmt.Sprint("max_execution_time = ", max(limit.Milliseconds(), 1))
-	if strings.Contains(s.version, "MariaDB") {
+	if m.mariaDB {
 		timeout = fmt.Sprintf("max_statement_time = %.3f", max(limit.Seconds(), 0.001))
 	}
 	// The transaction is never committed.
@@ -173,7 +175,7 @@ func (m *mysqlClient) run(ctx context.Context, q Query, limit time.Duration, out
 			return err
 		}
 		for i, v := range values {
-			row[i].value = mysqlValue(types[i], v)
+			row[i].value = m.value(types[i], v)
 		}
 		if !out.add(row) {
 			return nil
@@ -181,7 +183,7 @@ func (m *mysqlClient) run(ctx context.Context, q Query, limit time.Duration, out
 	}
 }
 
-func mysqlValue(kind string, v driver.Value) value {
+func (m *mysqlClient) value(kind string, v driver.Value) value {
 	raw, isText := v.([]byte)
 	switch {
 	case v == nil:
@@ -192,7 +194,8 @@ func mysqlValue(kind string, v driver.Value) value {
 		return numberOf(textOf(v))
 	case kind == "bit":
 		return numberOf(new(big.Int).SetBytes(raw).String())
-	case kind == "json":
+	// MariaDB sends JSON as TEXT.
+	case kind == "json", m.mariaDB && strings.HasSuffix(kind, "text") && bytes.IndexAny(raw, "{[") == 0:
 		return documentOf(raw, numberOf)
 	case kind == "datetime", kind == "timestamp":
 		return timestampOf(string(raw))

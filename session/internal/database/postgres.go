@@ -48,9 +48,9 @@ func openPostgres(ctx context.Context, w *wire, r route, database string) (clien
 	} else if ok {
 		return nil, fmt.Errorf("%w: %w", ErrFailed, postgresError(said))
 	} else if err != nil {
-		// The rest of its text is the made-up address.
-		text := err.Error()
-		return nil, errors.New(text[strings.LastIndex(text, "(server): ")+len("(server): "):])
+		// Its text has the made-up address before the cause of each try.
+		tries := strings.Split(err.Error(), "(server): ")
+		return nil, errors.New(tries[len(tries)-1])
 	}
 	return postgres{conn}, nil
 }

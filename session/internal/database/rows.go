@@ -80,11 +80,11 @@ func (c *collector) add(row object) bool {
 		c.stop("there are more than %d rows; narrow the query, or page through it", maxRows)
 		return false
 	}
-	keys, values := c.keys(row), make([][]byte, len(row))
-	for i, f := range row {
-		values[i] = c.append(nil, f.name, f.value)
+	cells := make([]cell, len(row))
+	for i, key := range c.keys(row) {
+		cells[i] = cell{key: key, json: c.append(nil, row[i].name, row[i].value)}
 	}
-	text := join(keys, values, maxBytes)
+	text := join(cells, maxBytes)
 	if c.size += len(text) + 1; c.size <= maxBytes {
 		c.rows.Rows = append(c.rows.Rows, text)
 		return true
@@ -92,7 +92,7 @@ func (c *collector) add(row object) bool {
 	c.stop("the rows are over %d KiB; select fewer columns, or page through them", maxBytes>>10)
 	// A first row is worth having with its long values cut.
 	for each := maxBytes * 3 / 4; len(c.rows.Rows) == 0 && each > 32; each = each * 3 / 4 {
-		if text = join(keys, values, each); len(text) <= maxBytes {
+		if text = join(cells, each); len(text) <= maxBytes {
 			c.rows.Rows = append(c.rows.Rows, text)
 			c.stop("the first row alone is over %d KiB, so its long values are cut and no other is given; select less", maxBytes>>10)
 		}
@@ -100,25 +100,31 @@ func (c *collector) add(row object) bool {
 	return false
 }
 
+// cell is one value of a row, masked and encoded.
+type cell struct {
+	key  string
+	json []byte
+	// text is the string itself, or else its JSON, once the value has been too long.
+	text string
+}
+
 // join makes an object. A value that is longer than each becomes a string of its start.
-func join(keys []string, values [][]byte, each int) json.RawMessage {
+func join(cells []cell, each int) json.RawMessage {
 	out := []byte{'{'}
-	for i, v := range values {
+	for i := range cells {
+		c := &cells[i]
 		if i > 0 {
 			out = append(out, ',')
 		}
-		if out = append(quote(out, keys[i]), ':'); len(v) <= each {
-			out = append(out, v...)
-			continue
+		out = append(quote(out, c.key), ':')
+		if len(c.json) > each && c.text == "" && json.Unmarshal(c.json, &c.text) != nil {
+			c.text = string(c.json)
 		}
-		var text string
-		if json.Unmarshal(v, &text) != nil {
-			text = string(v)
+		if len(c.text) > each {
+			out = quote(out, fmt.Sprintf("%s… [cut: %d bytes in all]", strings.ToValidUTF8(c.text[:each], ""), len(c.text)))
+		} else {
+			out = append(out, c.json...)
 		}
-		if len(text) > each {
-			text = fmt.Sprintf("%s… [cut: %d bytes in all]", strings.ToValidUTF8(text[:each], ""), len(text))
-		}
-		out = quote(out, text)
 	}
 	return append(out, '}')
 }

@@ -2,8 +2,14 @@ package database
 
 import (
 	"context"
+	"errors"
+	"io"
 	"net"
 	"sync"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/jackc/pgx/v5/pgconn"
+	"go.mongodb.org/mongo-driver/v2/mongo"
 
 	"tandem/session/internal/conn"
 )
@@ -21,6 +27,12 @@ type wire struct {
 
 // DialContext ignores the address that a driver asks for, so that no server can send it elsewhere.
 func (w *wire) DialContext(ctx context.Context, _, _ string) (net.Conn, error) {
+	w.mu.Lock()
+	closed := w.closed
+	w.mu.Unlock()
+	if closed {
+		return nil, net.ErrClosed
+	}
 	c, err := w.link.Dial(ctx, w.network, w.address)
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -36,6 +48,12 @@ func (w *wire) DialContext(ctx context.Context, _, _ string) (net.Conn, error) {
 	}
 	w.conns = append(w.conns, c)
 	return c, nil
+}
+
+// broken reports whether a driver's error says that its connection ended.
+func broken(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.ErrClosedPipe) ||
+		errors.Is(err, mysql.ErrInvalidConn) || errors.Is(err, pgconn.ErrConnClosed) || mongo.IsNetworkError(err)
 }
 
 // failure returns why the address could not be dialled at all, or nil.

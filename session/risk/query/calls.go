@@ -20,8 +20,9 @@ var effects = []struct {
 		HEAP_FORCE_* PG_TRUNCATE_VISIBILITY_MAP SETVAL DROP_CHUNKS DBLINK DBLINK_* QUERY_TO_XML* PG_BACKGROUND_LAUNCH
 		SYS_EXEC SYS_EVAL SPIDER_DIRECT_SQL SPIDER_BG_DIRECT_SQL GROUP_REPLICATION_SET_* GROUP_REPLICATION_SWITCH_*
 		ASYNCHRONOUS_CONNECTION_FAILOVER_* LOAD_EXTENSION WRITEFILE EDIT`)},
-	// These run a query that is given as a string.
-	{verdict.Dynamic, strings.Fields(`TS_STAT TS_REWRITE CROSSTAB CROSSTAB2 CROSSTAB3 CROSSTAB4 CONNECTBY XPATH_TABLE`)},
+	// These run a query, or read tables, that a string names.
+	{verdict.Dynamic, strings.Fields(`TS_STAT TS_REWRITE CROSSTAB CROSSTAB2 CROSSTAB3 CROSSTAB4 CONNECTBY XPATH_TABLE
+		TABLE_TO_XML* SCHEMA_TO_XML* DATABASE_TO_XML*`)},
 	{verdict.Secret, strings.Fields(`PG_READ_FILE* PG_READ_BINARY_FILE PG_FILE_READ PG_LS_DIR PG_STAT_FILE LO_IMPORT LOAD_FILE READFILE`)},
 	{verdict.Changes, strings.Fields(`NEXTVAL SET_CONFIG PG_SWITCH_WAL PG_SWITCH_XLOG PG_STAT_RESET* PG_STAT_STATEMENTS_RESET
 		PG_ROTATE_LOGFILE* PG_NOTIFY PG_ADVISORY_* PG_TRY_ADVISORY_* PG_BACKUP_START PG_BACKUP_STOP PG_START_BACKUP PG_STOP_BACKUP
@@ -30,16 +31,26 @@ var effects = []struct {
 }
 
 // plainWords are those of the functions whose names a column may well have.
-var plainWords = verdict.Words(`EDIT NEXTVAL SETVAL WRITEFILE READFILE CROSSTAB`)
+var plainWords = verdict.Words(`EDIT WRITEFILE READFILE CROSSTAB`)
 
 func (r *Result) calls(t tokens, dialect Dialect) {
 	for i := range t {
 		if name, effect := t.call(i, dialect); name != "" {
 			r.Note(effect)
-		} else if secretTables[t.name(i)] {
+		} else if secretTables[t.name(i)] || t.name(i) == "MYSQL" && t.name(i+2) == "USER" && t.selectsAll() {
 			r.Note(verdict.Secret)
 		}
 	}
+}
+
+// selectsAll reports whether a statement has a star other than that of count(*).
+func (t tokens) selectsAll() bool {
+	for i := range t {
+		if t.text(i) == "*" && t.text(i-1) != "(" {
+			return true
+		}
+	}
+	return false
 }
 
 // name is a word without the mark of its quotes.
@@ -48,8 +59,10 @@ func (t tokens) name(i int) string { return strings.TrimPrefix(t.text(i), `"`) }
 // call returns the function with an effect that a token names, if any. No bracket need follow:
 // PostgreSQL reads (x).f as f(x), and MySQL passes over a broken number before the bracket.
 func (t tokens) call(i int, dialect Dialect) (string, verdict.Verdict) {
-	name := t.name(i)
-	if t[i].kind != word || plainWords[name] && t.text(i+1) != "(" {
+	name, next := t.name(i), t.text(i+1)
+	called := next == "(" || dialect == Postgres && t.text(i-1) == "." && !plainWords[name] ||
+		dialect == MySQL && strings.IndexAny(next, ".0123456789") == 0
+	if t[i].kind != word || !called {
 		return "", verdict.Looks
 	}
 	for _, effect := range effects {

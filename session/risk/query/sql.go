@@ -54,7 +54,7 @@ var (
 	opaque   = verdict.Words(`DO CALL EXEC EXECUTE PREPARE ` + verdict.Hole)
 	// serverObjects are what CREATE makes that is more than a place for data.
 	serverObjects = verdict.Words(`USER ROLE GROUP LOGIN EXTENSION SUBSCRIPTION PUBLICATION SERVER TRIGGER RULE POLICY EVENT FUNCTION PROCEDURE REPLACE`)
-	secretTables  = verdict.Words(`PG_SHADOW PG_AUTHID AUTHENTICATION_STRING`)
+	secretTables  = verdict.Words(`PG_SHADOW PG_AUTHID AUTHENTICATION_STRING GLOBAL_PRIV`)
 	// queryPragmas take an argument and still only read.
 	queryPragmas = verdict.Words(`TABLE_INFO TABLE_XINFO TABLE_LIST INDEX_LIST INDEX_INFO INDEX_XINFO FOREIGN_KEY_LIST FOREIGN_KEY_CHECK INTEGRITY_CHECK QUICK_CHECK`)
 )
@@ -171,7 +171,7 @@ func (r *Result) embedded(t tokens) {
 	for i := range t {
 		before, after := t.text(i-1), t.text(i+1)
 		// The point of "1." qualifies no name.
-		if before == "." && !isNumber(t.text(i-2)) || before == "AS" || after == "(" {
+		if before == "." && !isNumber(t.text(i-2)) || before == "AS" || after == "(" && t.text(i) != "UPDATE" {
 			continue
 		}
 		switch t.text(i) {
