@@ -165,14 +165,14 @@ func (s *Tail) failure(alias string, r *tailReader) error {
 		return r.lost
 	case exit == 0 && r.began.Load() != nil:
 		return nil
+	case exit == 65:
+		return Errorf("FS_NOT_REGULAR_FILE", "%q on %s is not a regular file; name a log file", s.file, alias)
 	case strings.HasSuffix(said, "Permission denied") && !s.Sudo:
 		return Errorf("FS_PERMISSION_DENIED", "the login on %s may not read %q; pass sudo: true to read it as root", alias, s.file)
 	case strings.HasSuffix(said, "Permission denied"):
 		return Errorf("FS_PERMISSION_DENIED", "even root on %s may not read %q", alias, s.file)
 	case exit == 66:
 		return Errorf("FS_NOT_FOUND", "no such file on %s: %q; sftp_list shows what a folder holds", alias, s.file)
-	case exit == 65:
-		return Errorf("FS_NOT_REGULAR_FILE", "%q on %s is not a regular file; name a log file", s.file, alias)
 	}
 	return Errorf("FS_IO_ERROR", "cannot read %q on %s: %s", s.file, alias, cmp.Or(said, "tail ended, and did not say why"))
 }

@@ -195,7 +195,7 @@ func TestTailLogPassesTheGate(t *testing.T) {
 	call := agent.Start("tail_log", tailArgs(lab.Plain, "~/logs/../.env"))
 	wantText(t, term.Deny(), "secrets", ".env")
 	wantFailure(t, call.Result(), "denied")
-	term.Await(`\.env +denied`)
+	term.Await(`\.env +✗ denied`)
 	call = agent.Start("tail_log", tailArgs(lab.Plain, ".env"))
 	term.Decide("y")
 	wantEqual(t, "output", call.Result().Output, "COLOUR=blue\n")
