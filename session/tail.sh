@@ -10,7 +10,10 @@ true <"$file" || exit 77
 exec 3<&0 </dev/null
 { read -r _ <&3; kill -15 -$$ || kill $$; } >/dev/null 2>&1 &
 # tail -n reads back until it has its lines, and a large file may have none. tail -c only seeks.
-size=$(($(tail -c "$window" "$file" | tail -n "$lines" | wc -c)))
+for back in $((lines * 512 + 32768)) "$window"; do
+  size=$(($(tail -c "$back" "$file" | tail -n "$lines" | wc -c)))
+  [ "$size" -ge "$back" ] || break
+done
 printf '\0size=%s\0' "$size"
 set -- -n "$lines"
 [ "$size" -lt "$window" ] || set -- -c "$window"
