@@ -119,8 +119,10 @@ func (d Doctor) examineShell(ctx context.Context, link conn.Link, name string, s
 		d.report(name, "shell", `not tried, since its shell is "raw"`, nil)
 		return
 	}
+	// Like a new session, list-sessions first makes the folder for the server's socket.
+	const script = `echo "${SHELL:-sh}"; tmux -V 2>/dev/null && tmux list-sessions 2>&1 >/dev/null | grep -v -e '^no server' -e '(No such file'`
 	var out conn.Head
-	result, err := conn.Run(ctx, link, conn.Command{Script: `echo "${SHELL:-sh}"; tmux -V 2>/dev/null`, Timeout: examineTime, Stdout: &out})
+	result, err := conn.Run(ctx, link, conn.Command{Script: script, Timeout: examineTime, Stdout: &out})
 	if errors.Is(err, conn.ErrNoShell) {
 		d.report(name, "shell", "the login runs a program of its own: panes show that, and will not survive a drop", nil)
 		return
@@ -135,6 +137,8 @@ func (d Doctor) examineShell(ctx context.Context, link conn.Link, name string, s
 	switch {
 	case !settings.Persist:
 		tmux = "not used, since persist is false: panes will not survive a drop"
+	case strings.Contains(tmux, "\n"):
+		tmux += ": panes work, and will not survive a drop"
 	case tmux == "":
 		tmux = "not installed: panes work, and will not survive a drop"
 	}

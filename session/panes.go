@@ -178,7 +178,9 @@ func (lp *livePane) close(why *Error, fate tmuxFate) {
 		if w := lp.wired.Load(); w != nil && w.tmux != nil && fate == killTmux {
 			ctx, cancel := context.WithTimeout(context.Background(), killTime)
 			defer cancel()
-			w.tmux.Kill(ctx)
+			if !w.tmux.Kill(ctx) {
+				lp.leftRunning.Store(true)
+			}
 		}
 	})
 	lp.hub.dropPane(lp)
@@ -263,7 +265,7 @@ func (h *Hub) expirePanes() {
 		case lp.private || info.End != nil:
 		case limit > 0 && time.Since(lp.opened) >= limit:
 			h.spawn(func() { lp.close(Errorf(CodeDurationCap, "it reached duration_cap (%s)", limit), lp.usualFate()) })
-		case idle > 0 && (info.State == pane.Ready || info.State == pane.Reconnecting) && time.Since(info.Active) >= idle:
+		case idle > 0 && (info.State == pane.Ready || info.State == pane.Reconnecting && info.Current.Text == "") && time.Since(info.Active) >= idle:
 			h.spawn(func() { lp.close(Errorf(CodeIdleTimeout, "it was unused for idle_timeout (%s)", idle), lp.usualFate()) })
 		}
 	}

@@ -5,18 +5,22 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"strings"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"tandem/session/internal/conn"
 	"tandem/session/internal/pane"
 	"tandem/session/internal/tmux"
+	"tandem/session/risk"
 )
 
 const (
 	// The pause between two attempts to reconnect doubles from the first to the longest.
 	firstPause, longestPause = 250 * time.Millisecond, 15 * time.Second
+	// Refused logins are spaced out likewise, however much the pane is wanted: they get an address banned.
+	firstPenalty, longestPenalty = 5 * time.Second, 2 * time.Minute
 	// wantedTime is how long after someone wanted a pane its login may ask the operator.
 	wantedTime = 30 * time.Second
 	// A call waits linkPatience for a pane that has lost its link, and restorePatience for one that
@@ -39,6 +43,36 @@ type outage struct {
 	restored atomic.Bool
 	// earlyExits counts the shells that ended in tmux before their first prompt.
 	earlyExits int
+	replaced   atomic.Pointer[replacement]
+}
+
+// replacement is the last time that a new shell took the place of one that was gone.
+type replacement struct {
+	before pane.Place
+	// told holds the agents that know of it.
+	told sync.Map
+}
+
+// newShell tells an agent, once, that the shell is not the one that it knew.
+func (lp *livePane) newShell(agent string) string {
+	if r := lp.replaced.Load(); r != nil {
+		if _, knows := r.told.LoadOrStore(agent, nil); !knows {
+			return errShellGone.Error() + ". This is a new shell, without the old one's directory and variables"
+		}
+	}
+	return ""
+}
+
+// checkShell stops a command that was meant for a shell somewhere else, and would change something.
+func (c claim) checkShell(agent string) error {
+	r := c.pane.replaced.Load()
+	if r == nil || c.judgement.Class == risk.Read || r.before.Dir == c.place.Dir && r.before.User == c.place.User {
+		return nil
+	}
+	if news := c.pane.newShell(agent); news != "" {
+		return Errorf(CodeConnectionLost, "%s. Nothing was sent; it is in %s, so send the command again if it is right there", news, c.place.Dir)
+	}
+	return nil
 }
 
 type failedAttempt struct {
@@ -63,12 +97,13 @@ func (lp *livePane) Lost(cause error) {
 
 // reconnect tries until the pane is back, or has closed.
 func (lp *livePane) reconnect(cause error) {
+	var penalty time.Duration
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		select {
 		case <-lp.wanted:
 		default:
 		}
-		began := time.Now()
+		began, env := time.Now(), lp.hub.loginEnv()
 		err := lp.comeBack(cause)
 		if err == nil || lp.ctx.Err() != nil {
 			return
@@ -79,19 +114,47 @@ func (lp *livePane) reconnect(cause error) {
 		}
 		lp.failed.Store(&failedAttempt{began, err})
 		lp.Touch()
-		retry := time.After(pause/2 + rand.N(pause/2))
+		if errors.Is(err, conn.ErrAuth) && !errors.Is(err, conn.ErrUnasked) {
+			lp.sitOut(penalty, err)
+			penalty = min(max(2*penalty, firstPenalty), longestPenalty)
+		}
 		if errors.Is(err, conn.ErrAuth) || errors.Is(err, conn.ErrHostKeyUnknown) || errors.Is(err, conn.ErrHostKeyMismatch) {
-			// Repeating a failed login gets an address banned.
-			retry = nil
+			// Only someone's wish is worth another login, or an operator who brings another SSH_AUTH_SOCK.
+			for !lp.awaitWanted(time.Second) && slices.Equal(env, lp.hub.loginEnv()) {
+				continue
+			}
+		} else if !lp.awaitWanted(pause/2 + rand.N(pause/2)) {
+			continue
 		}
-		select {
-		case <-lp.ctx.Done():
+		if lp.ctx.Err() != nil {
 			return
-		case <-retry:
-		case <-lp.wanted:
-			time.Sleep(time.Until(began.Add(firstPause)))
 		}
+		time.Sleep(time.Until(began.Add(firstPause)))
 	}
+}
+
+// sitOut lets some time pass, in which whoever wants the pane is given the last failure again.
+func (lp *livePane) sitOut(penalty time.Duration, err error) {
+	end, wanted := time.Now().Add(penalty), false
+	for time.Now().Before(end) && lp.awaitWanted(time.Until(end)) && lp.ctx.Err() == nil {
+		wanted = true
+		lp.failed.Store(&failedAttempt{time.Now(), fmt.Errorf("%w; the next try is in %s", err, time.Until(end).Round(time.Second))})
+		lp.Touch()
+	}
+	if wanted {
+		lp.want()
+	}
+}
+
+// awaitWanted reports whether the pane was wanted, or closed, in some time.
+func (lp *livePane) awaitWanted(limit time.Duration) bool {
+	select {
+	case <-lp.ctx.Done():
+	case <-lp.wanted:
+	case <-time.After(limit):
+		return false
+	}
+	return true
 }
 
 // comeBack logs in, and attaches to the pane's session or, where that is gone, starts a new shell.
@@ -100,7 +163,7 @@ func (lp *livePane) comeBack(cause error) error {
 	if err := h.rules.Fault(); err != nil {
 		return err
 	}
-	if !h.hosts.Has(lp.host) && !strings.ContainsAny(lp.host, "@:") {
+	if !h.hosts.Has(lp.host) && (lp.openedBy != "" || !h.hosts.Opens(lp.host)) {
 		return fmt.Errorf("%w to %s: it is no longer a listed host", conn.ErrConnect, lp.host)
 	}
 	link, err := h.pool.Link(lp.ctx, conn.Target{Alias: lp.host, Jump: lp.jump}, lp.askIfWanted())
@@ -115,6 +178,9 @@ func (lp *livePane) comeBack(cause error) error {
 	}
 	w, session, err := lp.startShell(lp.ctx, link)
 	if err == nil {
+		if errors.Is(why, errShellGone) {
+			lp.replaced.Store(&replacement{before: lp.Info().Place})
+		}
 		lp.wire(link, session, w, killTmux, func(w pane.Wiring) bool { return lp.Restart(w, why) })
 	}
 	return err

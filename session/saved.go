@@ -88,7 +88,7 @@ func (s *savedPanes) update(id string, current func() *savedPane) {
 	defer s.mu.Unlock()
 	entry, before := current(), len(s.panes)
 	s.panes = slices.DeleteFunc(s.panes, func(old savedPane) bool {
-		return old.ID == id || entry != nil && old.Detached && old.Host == entry.Host && old.Tmux.Name == entry.Tmux.Name
+		return old.ID == id || entry != nil && old.Detached && old.Host == entry.Host && old.Tmux.SameSession(entry.Tmux)
 	})
 	if s.unreadable != nil || entry == nil && len(s.panes) == before {
 		return

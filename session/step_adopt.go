@@ -30,8 +30,9 @@ func (s *Adopt) prepare(ctx context.Context, p *Permit) ([]claim, error) {
 	if s.Host == host.Local || strings.ContainsFunc(s.Name, unicode.IsControl) || strings.ContainsAny(s.Name, ":.") || strings.HasPrefix(s.Name, "$") {
 		return nil, Errorf(CodeInvalidArguments, "tmux_session must be the name of a session on an SSH host, without a window or pane")
 	}
-	if i := slices.IndexFunc(p.hub.livePanes(), s.shows); i >= 0 {
-		s.lp = p.hub.livePanes()[i]
+	panes := p.hub.livePanes()
+	if i := slices.IndexFunc(panes, s.shows); i >= 0 {
+		s.lp = panes[i]
 	}
 	if err := errors.Join(p.about(subject{host: s.Host, text: text, acts: s.lp == nil}), a.barred()); err != nil || s.lp != nil {
 		return nil, err
@@ -40,12 +41,27 @@ func (s *Adopt) prepare(ctx context.Context, p *Permit) ([]claim, error) {
 	if err != nil {
 		return nil, err
 	}
-	if names := tmux.Sessions(ctx, link); !slices.Contains(names, s.Name) {
+	var names []string
+	for _, found := range tmux.Sessions(ctx, link) {
+		if names = append(names, found.Name); found.Name == s.Name {
+			s.earlier = savedPane{Tmux: found, Adopted: true}
+		}
+	}
+	if !s.earlier.Adopted {
 		return nil, Errorf(CodeUnknownSession, "%s has no tmux session %.80q; its sessions are: %s", s.Host, s.Name, offer(names))
 	}
-	s.earlier = savedPane{Tmux: tmux.Target{Name: s.Name}, Adopted: true}
+	for _, lp := range panes {
+		// Two panes on one shell would each take the other's marks for text.
+		if w := lp.wired.Load(); w != nil && lp.open() && w.target.SameSession(s.earlier.Tmux) &&
+			(lp.host == s.Host || w.link != nil && w.link.Fingerprint() == link.Fingerprint()) {
+			if s.lp = lp; !a.sees(lp) {
+				return nil, Errorf(CodePaneBusy, "that session is open in a pane that you cannot use")
+			}
+			return nil, nil
+		}
+	}
 	for _, entry := range p.hub.saved.list() {
-		if entry.Detached && entry.Host == s.Host && entry.Tmux.Name == s.Name {
+		if entry.Detached && entry.Host == s.Host && entry.Tmux.SameSession(s.earlier.Tmux) {
 			s.earlier = savedPane{Tmux: entry.Tmux, Memory: entry.Memory}
 			return nil, nil
 		}

@@ -98,6 +98,9 @@ func (s *Run) prepare(ctx context.Context, p *Permit) ([]claim, error) {
 	if err == nil {
 		err = s.aim(p, place)
 	}
+	if err == nil {
+		err = s.claim.checkShell(p.agent.id.name)
+	}
 	return []claim{s.claim}, err
 }
 

@@ -108,6 +108,8 @@ type Others struct {
 	Agents   []OthersCommand `json:"agent_activity,omitempty"`
 	// Omitted counts earlier commands that are no longer remembered.
 	Omitted int `json:"activity_omitted,omitempty"`
+	// NewShell says why the pane's shell was replaced, if it was.
+	NewShell string `json:"new_shell,omitempty"`
 }
 
 // OthersCommand is one of them. Dir is where it left the shell, or while it runs, where it started.
@@ -125,6 +127,7 @@ type OthersCommand struct {
 func (v Pane) Others() Others {
 	others := v.othersMarked()
 	h, id := v.agent.hub, v.agent.id
+	others.NewShell = v.lp.newShell(id.name)
 	h.mu.Lock()
 	seen := id.seenInside[v.lp.id]
 	h.mu.Unlock()

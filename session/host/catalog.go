@@ -69,6 +69,10 @@ func (c *Catalog) current() (*scan, uint64) {
 		if s.stored, s.storeErr = c.store.read(); s.storeErr != nil && c.scanned != nil {
 			s.stored = c.scanned.stored
 		}
+		if s.storeErr != nil {
+			text, _ := os.ReadFile(c.store.path())
+			s.storeText = strings.ReplaceAll(string(text), "\x00", "")
+		}
 	}
 	for _, e := range s.stored {
 		s.add(e.Alias)
@@ -77,6 +81,14 @@ func (c *Catalog) current() (*scan, uint64) {
 	c.scanned = s
 	c.version++
 	return s, c.version
+}
+
+// mayStore reports whether a store that cannot be read may have an alias that was never seen in it.
+func (s *scan) mayStore(alias string) bool {
+	if s.storeErr == nil || indexOf(s.stored, alias) >= 0 {
+		return false
+	}
+	return s.storeText == "" || strings.Contains(s.storeText, alias)
 }
 
 // Aliases returns the hosts of the config and then of the store, which callers must not change. They

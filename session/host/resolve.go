@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -75,6 +76,9 @@ func (c *Catalog) Resolve(ctx context.Context, destination string) (Host, error)
 			return Host{}, err
 		}
 	}
+	if s.mayStore(address.Host) {
+		return Host{}, fmt.Errorf("it is not known where it leads: %w", s.storeErr)
+	}
 	// For ssh the first value wins.
 	args := address.options()
 	if i := indexOf(s.stored, address.Host); i >= 0 {
@@ -115,6 +119,9 @@ func (s settings) seconds(key string) time.Duration {
 	return time.Duration(s.number(key)) * time.Second
 }
 
+// variable is how a path names one. Only an agent's socket has the form without braces, and nothing else in it.
+var variable = regexp.MustCompile(`\$\{\w+\}|^\$\w+$`)
+
 var networks = map[string]string{"inet": "tcp4", "inet6": "tcp6"}
 
 func (c *Catalog) hostOf(alias string, s settings) Host {
@@ -132,6 +139,9 @@ func (c *Catalog) hostOf(alias string, s settings) Host {
 	h.KeyName = strings.ToLower(h.Address())
 	if name := s.text("hostkeyalias"); name != "" {
 		h.KeyName = net.JoinHostPort(name, "22")
+		if inner, port, err := net.SplitHostPort(name); err == nil && name[0] == '[' {
+			h.KeyName = net.JoinHostPort(inner, port)
+		}
 	}
 	machine, _ := os.Hostname()
 	short, _, _ := strings.Cut(machine, ".")
@@ -144,7 +154,12 @@ func (c *Catalog) hostOf(alias string, s settings) Host {
 		if rest, ok := strings.CutPrefix(text, "~/"); ok {
 			text = "%d/" + rest
 		}
-		return os.Expand(tokens.Replace(text), func(name string) string { return Getenv(env, name) })
+		text = variable.ReplaceAllStringFunc(tokens.Replace(text), func(name string) string { return Getenv(env, strings.Trim(name, "${}")) })
+		if text != "" && !filepath.IsAbs(text) {
+			// A hub that no operator has joined is in the root folder.
+			return filepath.Join(cmp.Or(strings.TrimSuffix(Getenv(env, "PWD"), "/"), Getenv(env, "HOME")), text)
+		}
+		return text
 	}
 	paths := func(texts []string) (expanded []string) {
 		for _, text := range texts {

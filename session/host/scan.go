@@ -33,6 +33,8 @@ type scan struct {
 	files []*source
 
 	unreadable, storeErr error
+	// storeText is the file that storeErr is about.
+	storeText string
 	// rejected is what ssh has said against these files.
 	rejected atomic.Pointer[error]
 	// stamps has each file that was read and each folder that was searched; nil for a missing one.

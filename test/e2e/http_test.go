@@ -169,7 +169,7 @@ func TestTypeScriptSDKOverHTTP(t *testing.T) {
 
 // The other scenarios need resources, prompts, logging, or the suite's own test tools.
 func TestConformanceSuite(t *testing.T) {
-	node := lab.NeedConda(t, "node")
+	node := lab.NeedConda(t, "nodejs", "node")
 	const suite = "testdata/sdk/node_modules/.bin/conformance"
 	lab.NeedFile(t, suite)
 	_, w := newWebLab(t)

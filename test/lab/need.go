@@ -4,8 +4,10 @@
 package lab
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 )
 
@@ -35,4 +37,19 @@ func missing(t testing.TB, what string) {
 		t.Fatalf("%s is not installed", what)
 	}
 	t.Skipf("%s is not installed; `make test` installs it", what)
+}
+
+// NeedConda returns the path of a program that `make test` gets from a conda-forge package. Where
+// there is no micromamba, the test is skipped.
+func NeedConda(t testing.TB, pkg, program string) string {
+	t.Helper()
+	cache := cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(os.Getenv("HOME"), ".cache"))
+	path, err := exec.LookPath(filepath.Join(cache, "tandem-test", pkg, "bin", program))
+	if err != nil {
+		if _, err := exec.LookPath("micromamba"); err != nil {
+			t.Skipf("there is no micromamba to install %s with", pkg)
+		}
+		missing(t, pkg)
+	}
+	return path
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/skeema/knownhosts"
 	"golang.org/x/crypto/ssh"
 	xknownhosts "golang.org/x/crypto/ssh/knownhosts"
+	"golang.org/x/sys/unix"
 
 	"tandem/session/host"
 )
@@ -36,8 +37,9 @@ type knownKeys struct {
 
 func loadKnownKeys(h host.Host) (*knownKeys, error) {
 	files := slices.DeleteFunc(slices.Concat(h.KnownHosts, h.GlobalKnownHosts), func(file string) bool {
-		_, err := os.Stat(file)
-		return err != nil
+		// As with ssh, one that cannot be read knows no host.
+		info, err := os.Stat(file)
+		return err != nil || info.IsDir() || unix.Access(file, unix.R_OK) != nil
 	})
 	db, err := knownhosts.NewDB(files...)
 	if err != nil {

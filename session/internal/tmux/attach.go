@@ -1,7 +1,6 @@
 package tmux
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +12,7 @@ import (
 	"tandem/session/shell"
 )
 
-// noteOption is the session's option that holds the note of WriteNoted.
+// noteOption is the pane's option that holds the note of WriteNoted.
 const noteOption = "@tandem_note"
 
 // ErrGone means that the host answers, and has no such session.
@@ -22,13 +21,23 @@ var ErrGone = errors.New("the tmux session is gone")
 // Target is a session to come back to.
 type Target struct {
 	Name string `json:"name"`
-	// Pane is the shell's id. Without it, the session's active pane is meant.
-	Pane string `json:"pane,omitempty"`
+	// Server is the process id and start time of the server, since the next one gives out the same ids.
+	Server  string `json:"server"`
+	Session string `json:"session"`
+	Pane    string `json:"pane"`
 	// Client is the process id of the last control client.
 	Client int `json:"client,omitempty"`
 }
 
-func (t Target) word() string { return shell.Quote("=" + t.Name + ":") }
+// show returns a command that prints a format for the pane.
+func (t Target) show(format string) string {
+	return "tmux -u display-message -p -t " + shell.Quote(t.Pane) + " '" + format + "' 2>/dev/null"
+}
+
+// check returns a script that exits unless the pane is still there, under whatever name.
+func (t Target) check() string {
+	return fmt.Sprintf("[ \"$(%s)\" = %s ] || exit %d\n", t.show("#{pid} #{start_time} #{pane_id}"), shell.Quote(t.Server+" "+t.Pane), noSession)
+}
 
 // Capture is a pane as tmux had it, just before the first byte that Read returns.
 type Capture struct {
@@ -52,10 +61,10 @@ type Capture struct {
 // Attach connects to a session that exists. The last client is ended first, so that no keys that
 // were stuck on their way to it can arrive later.
 func (all *Servers) Attach(ctx context.Context, link conn.Link, t Target) (s *Session, c Capture, err error) {
-	script := fmt.Sprintf(`if tmux list-clients -F '#{client_pid}' 2>/dev/null | grep -qx %[1]d; then kill -9 %[1]d; fi
-tmux has-session -t %[2]s 2>/dev/null || exit %[3]d
-exec tmux -u -C attach-session -t %[2]s`, t.Client, t.word(), noSession)
+	script := t.check() + fmt.Sprintf(`if tmux list-clients -F '#{client_pid}' 2>/dev/null | grep -qx %[1]d; then kill -9 %[1]d; fi
+exec tmux -u -C attach-session -t "$(%[2]s)"`, t.Client, t.show("#{session_id}"))
 	s, err = all.connect(ctx, link, t.Name, script, func(s *Session) (err error) {
+		s.guest, s.id = s.id != t.Session, t.Session
 		c, err = s.capture(t.Pane)
 		return err
 	})
@@ -81,7 +90,7 @@ func (s *Session) capture(pane string) (Capture, error) {
 		"display-message -p @ '#{pane_current_path}'", "display-message -p @ '#{" + noteOption + "}'",
 		fmt.Sprintf("capture-pane -peJ @ -S -%d", historyLimit), "capture-pane -peJ @", "capture-pane -peJaq @", "capture-pane -pPC @",
 	}
-	if err := s.send(strings.ReplaceAll(strings.Join(commands, " ; "), " @", " -t "+cmp.Or(pane, s.target()))); err != nil {
+	if err := s.send(strings.ReplaceAll(strings.Join(commands, " ; "), " @", " -t "+string(quote([]byte(pane))))); err != nil {
 		return Capture{}, err
 	}
 	var answers []string
@@ -97,7 +106,7 @@ func (s *Session) capture(pane string) (Capture, error) {
 			continue
 		}
 		_, err = fmt.Sscan(answer, &s.window, &s.pane, &c.Cols, &c.Rows, &x, &y, &alternate, &savedY, &top, &bottom, &history, &limit, &flags)
-		if err != nil || !paneIDs.MatchString(answer) || s.pane != cmp.Or(pane, s.pane) || len(flags) != len(modes) {
+		if err != nil || !paneIDs.MatchString(answer) || s.pane != pane || len(flags) != len(modes) {
 			return c, ErrGone
 		}
 	}

@@ -3,11 +3,13 @@ package tmux
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"tandem/session/internal/conn"
@@ -27,8 +29,13 @@ type Session struct {
 	server *server
 	// serverID tells one tmux server on the machine from another.
 	serverID string
-	name     string
-	process  conn.Process
+	// life is Target's Server. guest says that someone has moved the pane out of the session with this id.
+	life, id, name string
+	guest          bool
+	link           conn.Link
+	// left says that the client was told to go.
+	left    atomic.Bool
+	process conn.Process
 	// client is the quoted name of the control client. Commands must name it: once its session has
 	// ended, tmux would apply them to another client.
 	client    string
@@ -39,9 +46,9 @@ type Session struct {
 }
 
 // Target is how to come back to the session.
-func (s *Session) Target() Target { return Target{Name: s.name, Pane: s.pane, Client: s.clientPID} }
-
-func (s *Session) target() string { return string(quote([]byte("=" + s.name + ":"))) }
+func (s *Session) Target() Target {
+	return Target{Name: s.name, Server: s.life, Session: s.id, Pane: s.pane, Client: s.clientPID}
+}
 
 // OnResize has Read call resized when tmux gives the pane a size, which another client may have chosen.
 func (s *Session) OnResize(resized func(cols, rows int)) { s.resized = resized }
@@ -63,10 +70,10 @@ func (s *Session) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// WriteNoted types keys, and leaves a note in the session for the next Capture: both, or neither.
+// WriteNoted types keys, and leaves a note in the pane for the next Capture: both, or neither.
 // The note must be base64.
 func (s *Session) WriteNoted(keys []byte, note string) error {
-	line := "set -F -t " + s.pane + " " + noteOption + " '#{history_size} #{cursor_y} " + note + "'"
+	line := "set -pF -t " + s.pane + " " + noteOption + " '#{history_size} #{cursor_y} " + note + "'"
 	if len(keys) > 0 {
 		line += " ; " + s.typing(keys)
 	}
@@ -110,33 +117,55 @@ func (s *Session) Close() error {
 // Wait is for the reader, once Read has failed. tmux does not tell a shell's exit status. An error
 // says that the shell may live on.
 func (s *Session) Wait() (*int, error) {
-	if s.ended {
+	if s.ended && s.left.Load() {
 		return nil, nil
 	}
 	s.process.Close()
-	if s.behind {
+	switch {
+	case s.behind:
 		return nil, ErrBehind
+	case !s.ended:
+		return nil, conn.ErrLost
 	}
-	return nil, conn.ErrLost
+	// The news is the same when someone moves the pane, or detaches this client.
+	ctx, cancel := context.WithTimeout(context.Background(), probeTime)
+	defer cancel()
+	if _, err := Probe(ctx, s.link, s.Target()); err != nil {
+		return nil, nil //nolint:nilerr // Only a pane that is found outweighs the news.
+	}
+	return nil, errMoved
 }
 
-// Kill ends the session and its shell, and waits until it has or ctx ends.
-func (s *Session) Kill(ctx context.Context) { s.leave(ctx, "kill-session -t "+s.target()) }
+var errMoved = errors.New("someone on the host moved the pane, or detached Tandem from it")
 
-// leave sends a command that ends the client, in its turn, and waits for that end.
-func (s *Session) leave(ctx context.Context, command string) {
+// Kill ends the session and its shell. It reports false if that was not confirmed before ctx ended.
+func (s *Session) Kill(ctx context.Context) bool { return s.leave(ctx, s.killing()) }
+
+func (s *Session) killing() string {
+	if s.guest {
+		return "kill-pane -t " + s.pane + " ; detach-client -t " + s.client
+	}
+	return "kill-session -t '" + s.id + "'"
+}
+
+// leave sends a command that ends the client, in its turn, and reports whether that end came.
+func (s *Session) leave(ctx context.Context, command string) bool {
+	s.left.Store(true)
 	waiting, cancel := context.WithTimeout(ctx, leaveTime/2)
 	defer cancel()
 	defer s.server.take(waiting)()
-	done := make(chan struct{})
+	done := make(chan error, 1)
 	go func() {
-		defer close(done)
-		if s.send(command) == nil {
-			_, _ = s.process.Wait()
+		err := s.send(command)
+		if err == nil {
+			_, err = s.process.Wait()
 		}
+		done <- err
 	}()
 	select {
-	case <-done:
+	case err := <-done:
+		return err == nil
 	case <-ctx.Done():
+		return false
 	}
 }

@@ -13,7 +13,6 @@ import (
 	"math/rand/v2"
 	"regexp"
 	"strconv"
-	"strings"
 	"time"
 
 	"tandem/session/internal/conn"
@@ -70,7 +69,7 @@ func (all *Servers) Open(ctx context.Context, link conn.Link, o Options) (s *Ses
 		s, err = all.connect(ctx, link, o.Name, start, func(s *Session) error {
 			err := s.newWindow(o)
 			if err != nil {
-				_ = s.send("kill-session -t " + s.target())
+				_ = s.send(s.killing())
 			}
 			return err
 		})
@@ -95,7 +94,7 @@ func (all *Servers) connect(ctx context.Context, link conn.Link, name, script st
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{server: srv, name: name, process: process, control: control{in: bufio.NewReaderSize(process, 64<<10)}}
+	s := &Session{server: srv, link: link, process: process, control: control{in: bufio.NewReaderSize(process, 64<<10)}}
 	limited, cancel := context.WithTimeout(ctx, openTime)
 	defer cancel()
 	defer context.AfterFunc(limited, func() { process.Close() })()
@@ -128,7 +127,7 @@ func (all *Servers) connect(ctx context.Context, link conn.Link, name, script st
 
 var (
 	rawPaste = regexp.MustCompile(`\[-\w*S\w*\]`)
-	greeting = regexp.MustCompile(`^A(\d+) (\S+) (.*)`)
+	greeting = regexp.MustCompile(`^A(\d+) (\S+) (\$\d+) ((\d+ \d+) [^:]*):(.*)`)
 	paneIDs  = regexp.MustCompile(`^(@\d+) (%\d+)`)
 )
 
@@ -138,13 +137,13 @@ func (s *Session) greet() error {
 		return err
 	}
 	// Only from 3.0 does tmux read the octal escape.
-	answer, err := s.ask(`display-message -p "\101#{client_pid} #{client_name} #{pid} #{start_time} #{host} #{socket_path}"` + "\nlist-commands paste-buffer")
+	answer, err := s.ask(`display-message -p "\101#{client_pid} #{client_name} #{session_id} #{pid} #{start_time} #{host}:#{session_name}"` + "\nlist-commands paste-buffer")
 	fields := greeting.FindStringSubmatch(answer)
 	if fields == nil {
 		return cmp.Or(err, errors.New("it is older than 3.0"))
 	}
 	s.clientPID, _ = strconv.Atoi(fields[1])
-	s.client, s.serverID = string(quote([]byte(fields[2]))), fields[3]
+	s.client, s.id, s.serverID, s.life, s.name = string(quote([]byte(fields[2]))), fields[3], fields[4], fields[5], fields[6]
 	// Where paste-buffer has -S, it escapes control characters unless given that.
 	s.paste = "paste-buffer -dr"
 	usage, err := s.reply()
@@ -185,8 +184,7 @@ func (s *Session) ask(command string) (string, error) {
 func Probe(ctx context.Context, link conn.Link, t Target) (foreground string, err error) {
 	var out conn.Head
 	result, err := conn.Run(ctx, link, conn.Command{
-		Script:  "tmux has-session -t " + t.word() + " && tmux display-message -p -t " + cmp.Or(t.Pane, t.word()) + " '#{pane_current_command}'",
-		Timeout: probeTime, Stdout: &out,
+		Script: t.check() + t.show("#{pane_current_command}"), Timeout: probeTime, Stdout: &out,
 	})
 	if err == nil && (result.Exit == nil || *result.Exit != 0) {
 		err = ErrGone
@@ -194,9 +192,20 @@ func Probe(ctx context.Context, link conn.Link, t Target) (foreground string, er
 	return out.String(), err
 }
 
-// Sessions lists the names of the login's sessions.
-func Sessions(ctx context.Context, link conn.Link) []string {
-	out := conn.Head{Limit: 64 << 10}
-	_, _ = conn.Run(ctx, link, conn.Command{Script: "tmux list-sessions -F '#{session_name}'", Timeout: probeTime, Stdout: &out})
-	return strings.FieldsFunc(out.String(), func(r rune) bool { return r == '\n' })
+var listed = regexp.MustCompile(`(?m)^(\d+ \d+) (\$\d+) (%\d+) (.*)$`)
+
+// Sessions lists the login's sessions, each with its active pane.
+func Sessions(ctx context.Context, link conn.Link) (all []Target) {
+	out := conn.Head{Limit: 256 << 10}
+	const list = "tmux -u list-sessions -F '#{pid} #{start_time} #{session_id} #{pane_id} #{session_name}'"
+	_, _ = conn.Run(ctx, link, conn.Command{Script: list, Timeout: probeTime, Stdout: &out})
+	for _, fields := range listed.FindAllStringSubmatch(out.String(), -1) {
+		all = append(all, Target{Server: fields[1], Session: fields[2], Pane: fields[3], Name: fields[4]})
+	}
+	return all
+}
+
+// SameSession reports whether two targets are in one session, whatever alias led to each.
+func (t Target) SameSession(other Target) bool {
+	return t.Server == other.Server && t.Session == other.Session
 }
