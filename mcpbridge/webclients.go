@@ -100,7 +100,9 @@ func (w *webClients) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 				admitted.cancel(session.ErrCancelled)
 			}
 		})()
-		r = r.WithContext(context.WithValue(r.Context(), callKey{}, admitted))
+		r = r.WithContext(admitted.ctx)
+		// A cancelled request gets no reply, which makes an empty stream.
+		out.Header().Set("Content-Type", "text/event-stream")
 	}
 	c.transport.ServeHTTP(out, r)
 }

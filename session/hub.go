@@ -75,9 +75,10 @@ type Hub struct {
 	connections   []*Agent
 	paused        bool
 	// logins counts, for each host, the questions of its login that wait for the operator.
-	logins   map[string]int
-	homes    map[string]knownLogin
-	proposal *approval.Ticket
+	logins       map[string]int
+	homes        map[string]knownLogin
+	proposal     *approval.Ticket
+	httpProblems []string
 	// waiting holds the actions whose requests are in the queue.
 	waiting map[*Permit]func()
 }
@@ -207,7 +208,7 @@ func (h *Hub) snapshot(private bool) Snapshot {
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	s.Paused = h.paused
+	s.Paused, s.Problems = h.paused, append(s.Problems, h.httpProblems...)
 	for _, id := range h.agents {
 		if id.connections > 0 || id.locked || len(id.doing) > 0 {
 			s.Agents = append(s.Agents, id.info())
@@ -246,6 +247,10 @@ func (h *Hub) housekeep() {
 }
 
 func (h *Hub) inUse() bool {
+	// A client over HTTP cannot start a hub.
+	if h.HTTPAddress().IsValid() {
+		return true
+	}
 	if slices.ContainsFunc(h.livePanes(), (*livePane).open) || len(*h.operators.Load()) > 0 || len(h.tunnels.all()) > 0 {
 		return true
 	}
