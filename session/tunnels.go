@@ -20,8 +20,11 @@ const maxTunnels = 64
 
 // The types of tunnel, and its states.
 const (
-	TunnelLocal, TunnelSocks       = "local", "socks5"
-	TunnelOpen, TunnelReconnecting = "open", "reconnecting"
+	TunnelLocal = "local"
+	TunnelSocks = "socks5"
+
+	TunnelOpen         = "open"
+	TunnelReconnecting = "reconnecting"
 )
 
 var errNoClient = fmt.Errorf("%w, as no client has wanted the tunnel yet; connect to its port", conn.ErrUnasked)

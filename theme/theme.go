@@ -28,7 +28,8 @@ const (
 	GlyphMask    = "•"
 	GlyphTo      = "→"
 	// A meter has a heavy line for what is done, and a light one for the rest.
-	GlyphDone, GlyphRest = "━", "─"
+	GlyphDone = "━"
+	GlyphRest = "─"
 	// Separator stands between the facts of one line.
 	Separator = " · "
 )

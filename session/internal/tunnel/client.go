@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"runtime"
 	"sync/atomic"
 	"time"
 )
@@ -98,8 +99,10 @@ func (t *Tunnel) serve(near *net.TCPConn) {
 
 // pump copies to the end of the data, counts it, and says which side failed.
 func pump(to io.Writer, from io.Reader, count *atomic.Int64) (readErr, writeErr error) {
+	var held *ballast
+	defer func() { runtime.KeepAlive(held) }()
 	buf := make([]byte, packetSize/8)
-	for {
+	for moved := 0; ; {
 		n, err := from.Read(buf)
 		if n > 0 {
 			count.Add(int64(n))
@@ -111,6 +114,9 @@ func pump(to io.Writer, from io.Reader, count *atomic.Int64) (readErr, writeErr 
 			return nil, nil
 		} else if err != nil {
 			return err, nil
+		}
+		if moved += n; moved > bulkBytes && held == nil {
+			held = holdBallast()
 		}
 		// Only a connection that fills its buffer gets a large one.
 		if n == len(buf) && n < 8*packetSize {
