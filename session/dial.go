@@ -13,6 +13,7 @@ import (
 
 // dial logs in and starts the pane's shell, or closes the pane with the reason.
 func (lp *livePane) dial() {
+	defer lp.Survive()
 	link, err := lp.hub.pool.Link(lp.ctx, conn.Target{Alias: lp.host, Jump: lp.jump}, lp.hub.asker(lp.host, lp.openedBy, lp.id, nil))
 	if err != nil {
 		lp.Close(&pane.End{Cause: err})

@@ -238,9 +238,9 @@ func (p *Permit) perform(ctx context.Context, work Work) {
 }
 
 // recoverAs turns a panic into an error. It must be deferred.
-func recoverAs(err *error, tool string) {
+func recoverAs(err *error, work string) {
 	if fault := recover(); fault != nil {
-		slog.Error("tool failed", "tool", tool, "panic", fault, "stack", string(debug.Stack()))
+		slog.Error("work failed", "work", work, "panic", fault, "stack", string(debug.Stack()))
 		*err = fmt.Errorf("a fault in Tandem (%v); hub.log has the details", fault)
 	}
 }

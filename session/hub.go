@@ -9,6 +9,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
 	"slices"
 	"strings"
 	"sync"
@@ -141,7 +144,10 @@ func (h *Hub) spawn(work func()) bool {
 	if h.ctx.Err() != nil {
 		return false
 	}
-	h.work.Go(work)
+	h.work.Go(func() {
+		defer recoverAs(new(error), "background work")
+		work()
+	})
 	return true
 }
 
@@ -185,7 +191,10 @@ func (h *Hub) aliases() ([]string, error) {
 func (h *Hub) Status() Status {
 	h.reload()
 	s := h.snapshot(false)
+	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(heap)
 	return Status{
+		Goroutines: runtime.NumGoroutine(), Heap: heap[0].Value.Uint64(),
 		PID: os.Getpid(), Panes: s.Panes, Agents: s.Agents, Tunnels: s.Tunnels, Operators: s.Operators,
 		Requests: len(s.Requests), Paused: s.Paused, Problems: s.Problems,
 	}
@@ -222,7 +231,7 @@ func (h *Hub) snapshot(private bool) Snapshot {
 func (h *Hub) housekeep() {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
-	used, announced := time.Now(), false
+	used, announced, hadPanes := time.Now(), false, false
 	for {
 		select {
 		case <-h.ctx.Done():
@@ -231,6 +240,12 @@ func (h *Hub) housekeep() {
 		}
 		h.reload()
 		h.expirePanes()
+		// A hub at rest allocates too little for the collector to run.
+		hasPanes := len(h.livePanes()) > 0
+		if hadPanes && !hasPanes {
+			debug.FreeOSMemory()
+		}
+		hadPanes = hasPanes
 		if len(*h.operators.Load()) > 0 {
 			if listed, moved := h.hostList.refresh(h), h.tunnels.moved(); listed || moved {
 				h.notify()

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"tandem/session/approval"
 	"tandem/session/internal/conn"
 	"tandem/session/internal/pane"
@@ -20,6 +22,8 @@ const (
 	MaxPanes = 256
 	// keptClosed is how many closed panes still answer with their reason.
 	keptClosed = 256
+	// keptScrollback is how many of those can still be scrolled.
+	keptScrollback = 8
 	// A pane has this size while nobody looks at it.
 	defaultCols, defaultRows = 120, 32
 	// killTime is how long the end of a tmux session is waited for.
@@ -223,6 +227,9 @@ func (lp *livePane) Ended(end *pane.End) {
 	lp.Remember()
 	h.mu.Lock()
 	h.closed = append(h.closed, lp)
+	if old := len(h.closed) - keptScrollback - 1; old >= 0 {
+		defer h.closed[old].Screen.Write([]byte(ansi.EraseEntireDisplay))
+	}
 	h.closed = slices.Delete(h.closed, 0, max(len(h.closed)-keptClosed, 0))
 	for _, id := range h.agents {
 		delete(id.seen, lp.id)

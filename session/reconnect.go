@@ -97,6 +97,7 @@ func (lp *livePane) Lost(cause error) {
 
 // reconnect tries until the pane is back, or has closed.
 func (lp *livePane) reconnect(cause error) {
+	defer lp.Survive()
 	var penalty time.Duration
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		select {

@@ -101,12 +101,15 @@ type Activity struct {
 
 // Status is the hub in brief, for `tandem status`. It leaves private panes out.
 type Status struct {
-	PID       int          `json:"pid"`
-	Panes     []PaneInfo   `json:"panes"`
-	Agents    []AgentInfo  `json:"agents"`
-	Tunnels   []TunnelInfo `json:"tunnels"`
-	Operators int          `json:"operators"`
-	Requests  int          `json:"requests"`
-	Paused    bool         `json:"paused"`
-	Problems  []string     `json:"problems,omitempty"`
+	PID        int          `json:"pid"`
+	Panes      []PaneInfo   `json:"panes"`
+	Agents     []AgentInfo  `json:"agents"`
+	Tunnels    []TunnelInfo `json:"tunnels"`
+	Operators  int          `json:"operators"`
+	Requests   int          `json:"requests"`
+	Paused     bool         `json:"paused"`
+	Goroutines int          `json:"goroutines"`
+	// Heap is the bytes that were in use at the last collection.
+	Heap     uint64   `json:"heap_bytes"`
+	Problems []string `json:"problems,omitempty"`
 }

@@ -79,3 +79,20 @@ func TestResolve(t *testing.T) {
 		t.Fatalf("want ssh's own message, got %v", err)
 	}
 }
+
+func FuzzScanner(f *testing.F) {
+	f.Add("\ufeffHost a \"b c\" !d *.e -f\r\nhOsT=g # h\nMatch all\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		// An Include would have it read this machine's files.
+		if strings.Contains(strings.ToLower(strings.ReplaceAll(text, `"`, "")), "include") {
+			t.Skip()
+		}
+		catalog, _ := catalogOf(t, map[string]string{"config": text})
+		aliases, _ := catalog.Aliases()
+		for _, alias := range aliases {
+			if alias == "" || alias[0] == '-' || strings.ContainsAny(alias, "*?;$`'\"\\ \t\r\n\x00") {
+				t.Fatalf("%q is listed", alias)
+			}
+		}
+	})
+}

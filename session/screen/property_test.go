@@ -46,7 +46,7 @@ var (
 	sgr       = regexp.MustCompile("\x1b\\[[0-9;:]*m")
 )
 
-func checkStyled(t *rapid.T, row string) {
+func checkStyled(t rapid.TB, row string) {
 	if text := sgr.ReplaceAllString(row, ""); !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
 		t.Fatalf("%q holds more than text and styles", row)
 	}
@@ -55,7 +55,7 @@ func checkStyled(t *rapid.T, row string) {
 	}
 }
 
-func checkViews(t *rapid.T, s *Screen) {
+func checkViews(t rapid.TB, s *Screen) {
 	cols, rows := s.Size()
 	frame := s.Frame()
 	if c := frame.Cursor; len(frame.Rows) != rows || c.X < 0 || c.X >= cols || c.Y < 0 || c.Y >= rows {
@@ -150,4 +150,19 @@ func TestLookingDuringAFloodLosesNothing(t *testing.T) {
 	}
 	viewers.Wait()
 	expect(t, "lines", strings.Join(linesOf(s), "\r\n")+"\r\n", string(output))
+}
+
+func FuzzOutput(f *testing.F) {
+	for _, seed := range slices.Concat(awkward, regionSteps, editSteps) {
+		f.Add([]byte("日本語\r\n"+seed+"x"), uint8(5), uint8(3))
+	}
+	f.Fuzz(func(t *testing.T, output []byte, cols, rows uint8) {
+		s := New(int(cols%20), int(rows%10), nil)
+		s.Write(output)
+		checkViews(t, s)
+		s.Resize(int(cols/20), int(rows/20))
+		s.Close()
+		s.Write(output)
+		checkViews(t, s)
+	})
 }

@@ -42,15 +42,18 @@ func (s *Screen) Write(p []byte) {
 	if len(p) == 0 {
 		return
 	}
-	s.mu.Lock()
-	s.term.write(p)
-	s.version.Add(1)
-	answers, reply := s.term.answers, s.reply
-	s.term.answers = nil
-	s.mu.Unlock()
-	if len(answers) > 0 && reply != nil {
+	if answers, reply := s.write(p); len(answers) > 0 && reply != nil {
 		reply(answers)
 	}
+}
+
+func (s *Screen) write(p []byte) (answers []byte, reply func([]byte)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.term.write(p)
+	s.version.Add(1)
+	answers, s.term.answers = s.term.answers, nil
+	return answers, s.reply
 }
 
 // Resize rewraps the main screen and keeps the cursor's row in view. The alternate screen is only

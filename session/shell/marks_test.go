@@ -2,6 +2,7 @@ package shell
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -47,6 +48,25 @@ func TestScanIsTheSameWhereverItIsCut(t *testing.T) {
 		wantText, wantMarks := scan([]byte(stream))
 		if text, marks := scan(lab.Cut(t, stream)...); text != wantText || !slices.Equal(marks, wantMarks) {
 			t.Fatalf("cut, %q and %+v; whole, %q and %+v", text, marks, wantText, wantMarks)
+		}
+	})
+}
+
+func FuzzMarks(f *testing.F) {
+	for _, body := range []string{"D;tandem=S;2;7;130;/a%25", "H;tandem=S;0;zsh;me;/", "I;tandem=N;0;,,3", "R;tandem=S;0;a%0", "D;0"} {
+		f.Add("a"+markStart+body+"\ab", uint(9))
+	}
+	f.Fuzz(func(t *testing.T, stream string, cut uint) {
+		cut %= uint(len(stream) + 1)
+		whole, want := scan([]byte(stream))
+		if text, marks := scan([]byte(stream[:cut]), []byte(stream[cut:])); text != whole || !slices.Equal(marks, want) {
+			t.Fatalf("cut, %q and %+v; whole, %q and %+v", text, marks, whole, want)
+		}
+		if !strings.Contains(stream, "tandem=") && whole != stream {
+			t.Fatalf("text without a mark became %q", whole)
+		}
+		if s, ok := ParseStanding(stream); ok && !strings.HasPrefix(stream, "tandem:") {
+			t.Fatalf("it passed for %+v", s)
 		}
 	})
 }

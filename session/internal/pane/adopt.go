@@ -67,6 +67,7 @@ func (p *Pane) hopped() bool {
 func (p *Pane) adopt() {
 	a := &adoption{}
 	a.timeout = time.AfterFunc(adoptTime, func() {
+		defer p.Survive()
 		p.lock()
 		defer p.unlock()
 		if p.adoption == a && p.state != Closed {

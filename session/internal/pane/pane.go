@@ -346,8 +346,8 @@ func (p *Pane) CloseAfter(end *End, beforeHangup func()) {
 	p.after = append(p.after, p.Screen.Close, beforeHangup, p.out.close, func() { p.watcher.Ended(end) })
 }
 
-// survive turns a panic into the end of this pane alone. It must be deferred.
-func (p *Pane) survive() {
+// Survive turns a panic into the end of this pane alone. It must be deferred.
+func (p *Pane) Survive() {
 	if fault := recover(); fault != nil {
 		slog.Error("pane failed", "panic", fault, "stack", string(debug.Stack()))
 		p.Close(&End{Cause: fmt.Errorf("a fault in Tandem (%v); hub.log has the details", fault)})

@@ -73,7 +73,7 @@ func (p *Pane) stopTimers() {
 }
 
 func (p *Pane) tick() {
-	defer p.survive()
+	defer p.Survive()
 	p.lock()
 	defer p.unlock()
 	p.armed = false

@@ -41,7 +41,7 @@ type tap struct {
 }
 
 func (p *Pane) read(w Wiring) {
-	defer p.survive()
+	defer p.Survive()
 	term := w.Terminal
 	buf := make([]byte, 32<<10)
 	for unpaid := 0; ; {

@@ -79,3 +79,26 @@ func TestQuotedTextStaysTextInTmux(t *testing.T) {
 		}
 	})
 }
+
+func TestLayoutGivesThePanesSizeOrItsEnd(t *testing.T) {
+	for layout, want := range map[string]string{
+		"b25d,80x24,0,0,1": "80×24", "1,80x24,0,0{40x24,0,0,11,39x24,41,0,1} x": "39×24", "b25d,80x24,0,0,11 b25d,9x9,0,0,1": "ended",
+	} {
+		got, c := "ended", controlOf(nil)
+		c.resized = func(cols, rows int) { got = fmt.Sprint(cols, "×", rows) }
+		if c.laidOut([]byte(layout)); got != want || c.ended != (want == "ended") {
+			t.Errorf("%s: %s, and ended is %t", layout, got, c.ended)
+		}
+	}
+}
+
+func FuzzControlMode(f *testing.F) {
+	f.Add("%session-changed $1 a\n%begin 1 2 1\nx\n%end 1 2 1\n%output %1 a\\015\\\n%layout-change @1 a,1x1,0,0,1\n%sessions-changed\n%exit\n")
+	f.Fuzz(func(t *testing.T, stream string) {
+		c := controlOf(strings.NewReader(stream))
+		_, _ = controlOf(strings.NewReader(stream)).reply()
+		if output, _ := io.ReadAll(c); len(output) > len(stream) || len(output) > 0 && !strings.Contains(stream, "%output %1 ") {
+			t.Fatalf("the pane never printed %q", output)
+		}
+	})
+}
