@@ -1,6 +1,6 @@
 LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: test lint bench picture programs
+.PHONY: test lint bench soak fuzz docs picture dist programs
 
 # Every test, with the race detector. A test that lacks a program fails.
 test: programs
@@ -15,6 +15,21 @@ lint:
 # Each figure beside its baseline, one package at a time.
 bench: programs
 	TANDEM_TEST_STRICT=1 go test -p 1 -run '^$$' -bench '$(or $(BENCH),.)' -timeout 30m ./...
+
+# The long form of TestSoak, without the race detector.
+soak: programs
+	TANDEM_TEST_STRICT=1 go test ./test/e2e -count=1 -v -timeout 30m -run '^TestSoak$$' -soak.steps $(or $(STEPS),1000) -soak.seed $(or $(SEED),1)
+
+# Each fuzz target for a while. Their seeds run in `make test`.
+fuzz:
+	git grep -o '^func Fuzz[A-Za-z]*' -- '*_test.go' | sed 's|/[^/]*:func | |' | while read -r package target; do \
+		go test "./$$package" -run '^$$' -fuzz "^$$target$$" -fuzztime $(or $(FUZZTIME),20s) || exit; done
+
+docs:
+	go test . -count=1 -run TestReferencesAreCurrent -update
+
+dist:
+	.ci/dist dist
 
 picture: programs
 	go test -count=1 ./test/picture -run TestReadme -out "$(CURDIR)/docs/tandem.svg"

@@ -1,9 +1,6 @@
 package main
 
 import (
-	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -30,29 +27,6 @@ func TestEveryCommandHasAnExampleOfItself(t *testing.T) {
 		example := command.Tag.Get("example")
 		if got := commandOf(t, example); got.FullPath() != command.FullPath() || !strings.Contains(command.Detail, example) {
 			t.Errorf("the help of %s has %q, which runs %s", command.FullPath(), command.Detail, got.FullPath())
-		}
-	}
-}
-
-func TestManualLinksLeadSomewhere(t *testing.T) {
-	pages, _ := filepath.Glob("docs/*.md")
-	link, heading := regexp.MustCompile(`\]\(([^)#:]*)#?([^):]*)\)`), regexp.MustCompile(`[^\w\n -]|^#+ `)
-	for _, page := range append(pages, "README.md") {
-		text, _ := os.ReadFile(page)
-		for _, found := range link.FindAllStringSubmatch(string(text), -1) {
-			path := page
-			if found[1] != "" {
-				path = filepath.Join(filepath.Dir(page), found[1])
-			}
-			target, err := os.ReadFile(path)
-			anchored := found[2] == ""
-			for line := range strings.Lines(string(target)) {
-				slug := strings.ReplaceAll(strings.ToLower(strings.TrimSpace(heading.ReplaceAllString(line, ""))), " ", "-")
-				anchored = anchored || strings.HasPrefix(line, "#") && slug == found[2]
-			}
-			if err != nil || !anchored {
-				t.Errorf("%s: %s leads nowhere", page, found[0])
-			}
 		}
 	}
 }

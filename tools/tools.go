@@ -36,13 +36,20 @@ func toolsets() []toolset {
 	}
 }
 
+// Sets returns the names of the toolsets.
+func Sets() (names []string) {
+	for _, set := range toolsets() {
+		names = append(names, set.name)
+	}
+	return names
+}
+
 // Select returns the tools of a comma list of toolsets, of All, or with an empty list the default ones.
 func Select(list string) ([]tool.Tool, error) {
 	wanted := strings.FieldsFunc(strings.ToLower(list), func(r rune) bool { return r == ',' || r == ' ' })
-	var known []string
+	known := Sets()
 	var selected []tool.Tool
 	for _, set := range toolsets() {
-		known = append(known, set.name)
 		if len(wanted) == 0 && !set.optional || slices.Contains(wanted, set.name) || slices.Contains(wanted, All) {
 			selected = append(selected, set.tools...)
 		}

@@ -1,7 +1,6 @@
 package keys
 
 import (
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -89,19 +88,3 @@ func TestMoveStaysInTheList(t *testing.T) {
 	}
 }
 
-func TestManualListsTheKeys(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/tui.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, scope := range Documented() {
-		if !slices.Contains([]string{Prefixed.Title, Hosts.Title, Scroll.Title, Reviewing.Title}, scope.Title) {
-			continue
-		}
-		for _, entry := range scope.Entries() {
-			if row := "| `" + strings.ReplaceAll(entry.Keys, " ", "` `") + "` | " + entry.Does + " |"; !strings.Contains(string(manual), row) {
-				t.Errorf("docs/tui.md lacks the row\n%s", row)
-			}
-		}
-	}
-}
