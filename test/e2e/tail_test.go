@@ -231,6 +231,7 @@ func TestTailLogAsRoot(t *testing.T) {
 	call = agent.Start("tail_log", tailArgs("asks", path, "sudo", true))
 	term.Open("PASSWORD", "decline")
 	term.Press("C-c")
+	term.AwaitGone("PASSWORD|decline")
 	wantFailure(t, call.Result(), "denied", "password")
 	awaitNoTail(t, path)
 
