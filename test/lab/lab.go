@@ -169,12 +169,13 @@ func (l *Lab) Run(args ...string) Ran {
 
 // Status is what `tandem status --json` prints.
 type Status struct {
-	PID                 int
-	Operators, Requests int
-	Paused              bool
-	Problems            []string
-	Panes               []struct{ ID, Host, State, Cwd string }
-	Agents              []struct {
+	PID                             int
+	Operators, Requests, Goroutines int
+	Heap                            int `json:"heap_bytes"`
+	Paused                          bool
+	Problems                        []string
+	Panes                           []struct{ ID, Host, State, Cwd string }
+	Agents                          []struct {
 		Name, Doing       string
 		Connected, Locked bool
 	}
