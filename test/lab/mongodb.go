@@ -1,13 +1,10 @@
 package lab
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"syscall"
 
@@ -16,28 +13,15 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 )
 
-// mongod finds the server, also where `make test` puts it. Only a machine that has no way to get it
-// skips the test under `make test`.
-func (l *Lab) mongod() string {
-	l.t.Helper()
-	cache := cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(os.Getenv("HOME"), ".cache"))
-	for _, name := range []string{"mongod", filepath.Join(cache, "tandem-test/mongodb/bin/mongod")} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
-	}
-	if _, err := exec.LookPath("micromamba"); err != nil {
-		l.t.Skip("neither mongod nor micromamba is installed")
-	}
-	missing(l.t, "mongod")
-	return ""
-}
-
 // MongoDB starts a server that wants a login, and returns a client too. That is logged in as the
 // administrator "lab", whose password is the same.
 func (l *Lab) MongoDB() (*Database, *mongo.Client) {
 	l.t.Helper()
-	server, d := l.mongod(), l.newDatabase()
+	server, err := exec.LookPath("mongod")
+	if err != nil {
+		server = NeedConda(l.t, "mongodb", "mongod")
+	}
+	d := l.newDatabase()
 	l.serve(d, syscall.SIGKILL, func() *exec.Cmd {
 		d.Socket = d.file(fmt.Sprintf("mongodb-%d.sock", d.Port))
 		cmd := d.command(server, "--auth", "--dbpath", d.Dir, "--bind_ip", "127.0.0.1", "--port", fmt.Sprint(d.Port), "--unixSocketPrefix", d.Dir,
