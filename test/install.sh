@@ -42,11 +42,16 @@ if [ -n "$packages" ]; then
   done
 fi
 
-# Debian has no MongoDB. Without it, its tests are skipped.
-mongodb=${XDG_CACHE_HOME:-$HOME/.cache}/tandem-test/mongodb
-if ! command -v mongod >/dev/null && [ ! -x "$mongodb/bin/mongod" ] && command -v micromamba >/dev/null; then
-  micromamba create -qy -p "$mongodb" -c conda-forge mongodb
-fi
+# conda PACKAGE PROGRAM installs into the user's cache. Without micromamba, the tests that need it are skipped.
+conda() {
+  prefix=${XDG_CACHE_HOME:-$HOME/.cache}/tandem-test/$1
+  if [ ! -x "$prefix/bin/$2" ] && command -v micromamba >/dev/null; then
+    micromamba create -qy -p "$prefix" -c conda-forge "$1"
+  fi
+}
+# Debian has no MongoDB, and its Node is too old for the MCP conformance suite.
+command -v mongod >/dev/null || conda mongodb mongod
+conda nodejs node
 
 cd e2e/testdata/sdk
 cmp -s package-lock.json node_modules/.installed || {
