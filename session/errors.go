@@ -9,6 +9,7 @@ import (
 	"tandem/session/internal/tmux"
 	"tandem/session/job"
 	"tandem/session/policy"
+	"tandem/session/remotefs"
 	"tandem/session/shell"
 )
 
@@ -102,6 +103,9 @@ func Explain(err error) *Error {
 	}
 	if known, ok := errors.AsType[*Error](err); ok {
 		return new(*known)
+	}
+	if known, ok := errors.AsType[*remotefs.Error](err); ok {
+		return &Error{Code: Code(known.Code), Message: err.Error()}
 	}
 	return &Error{Code: CodeInternal, Message: err.Error()}
 }

@@ -11,6 +11,7 @@ import (
 	"tandem/session/job"
 	"tandem/session/policy"
 	"tandem/session/redact"
+	"tandem/session/remotefs"
 	"tandem/session/risk"
 )
 
@@ -28,6 +29,10 @@ type claim struct {
 	insist string
 	// command says that text is a whole shell command, which can be edited or granted.
 	command bool
+	// looks says that it only reads a file, which a read-only host allows.
+	looks bool
+	// diff, if set, returns the text that it would change. It is called only for a request.
+	diff func(context.Context) string
 }
 
 func (c claim) scope(agent string) approval.Scope {
@@ -40,8 +45,16 @@ func (p *Permit) judge(c claim) (policy.Decision, error) {
 		return policy.Decision{Verdict: policy.Ask, Reasons: []string{c.insist}}, nil
 	}
 	p.class = max(p.class, c.judgement.Class)
-	d := p.agent.rules(c.host).Decide(c.text, c.judgement)
+	d := p.ruling(c)
 	return d, refusal(c, d)
+}
+
+func (p *Permit) ruling(c claim) policy.Decision {
+	d := p.agent.rules(c.host).Decide(c.text, c.judgement)
+	if c.looks && d.Refusal == policy.ReadOnly {
+		return policy.Decision{}
+	}
+	return d
 }
 
 func refusal(c claim, d policy.Decision) error {
@@ -70,7 +83,7 @@ func refusal(c claim, d policy.Decision) error {
 // unapproved judges claims and returns those that still need a yes, as one request.
 func (p *Permit) unapproved(claims []claim) (asking []claim, request approval.Request, err error) {
 	var texts []string
-	offset := 0
+	offset, marked := 0, map[approval.Span]bool{}
 	for _, c := range claims {
 		d, err := p.judge(c)
 		if err != nil {
@@ -93,8 +106,8 @@ func (p *Permit) unapproved(claims []claim) (asking []claim, request approval.Re
 				}
 			}
 			for _, part := range d.Parts {
-				if span := (approval.Span{Start: offset + part.Start, End: offset + part.End}); !slices.Contains(request.Risky, span) {
-					request.Risky = append(request.Risky, span)
+				if span := (approval.Span{Start: offset + part.Start, End: offset + part.End}); !marked[span] {
+					request.Risky, marked[span] = append(request.Risky, span), true
 				}
 			}
 		}
@@ -132,6 +145,11 @@ func (p *Permit) decide(ctx context.Context, claims []claim) error {
 	}
 	request.Editable = len(claims) == 1 && first.command
 	request.Grantable = request.Editable
+	request.Diff = diffOf(ctx, claims)
+	// An answer may take minutes, for which no session of the host's is held.
+	for _, s := range p.sites {
+		s.park()
+	}
 	p.decidedBy = ""
 	answer, err := p.review(ctx, request, claims, asking)
 	if err != nil {
@@ -152,6 +170,26 @@ func (p *Permit) decide(ctx context.Context, claims []claim) error {
 		}
 	}
 	return p.enter(ctx, job.Running)
+}
+
+// A request shows the changes to at most maxDiffs files, and at most maxDiff bytes of them.
+const maxDiffs, maxDiff = 50, 1 << 20
+
+func diffOf(ctx context.Context, claims []claim) string {
+	var all strings.Builder
+	shown := 0
+	for _, c := range claims {
+		if c.diff == nil {
+			continue
+		}
+		if shown++; shown > maxDiffs {
+			return all.String() + fmt.Sprintf("The changes after the first %d files are not shown.\n", maxDiffs)
+		}
+		if all.WriteString(c.diff(ctx)); all.Len() > maxDiff {
+			return remotefs.Clip(all.String(), maxDiff) + "\nThe rest of the changes is too long to show.\n"
+		}
+	}
+	return all.String()
 }
 
 // severalPanes reports whether claims are those of a group.
@@ -198,7 +236,7 @@ func (p *Permit) review(ctx context.Context, request approval.Request, claims, a
 	h.mu.Lock()
 	h.waiting[p] = func() {
 		for _, c := range claims {
-			if err := refusal(c, p.agent.rules(c.host).Decide(c.text, c.judgement)); err != nil && c.insist == "" {
+			if err := refusal(c, p.ruling(c)); err != nil && c.insist == "" {
 				ticket.Withdraw(err)
 			}
 		}

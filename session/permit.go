@@ -35,6 +35,8 @@ type Permit struct {
 	edited   string
 	// abandon, if set, tidies up after an action that failed.
 	abandon func()
+	// sites are the machines whose files it has open.
+	sites []*site
 	// A row of a group has a parent, and onAsking to call when its command stops or goes on.
 	parent   *job.Job
 	onAsking func()
@@ -154,6 +156,9 @@ func (p *Permit) show(outcome string, running bool) {
 
 // conclude records how the action ended.
 func (p *Permit) conclude(err error) {
+	for _, s := range p.sites {
+		s.close()
+	}
 	entry := p.entry("end")
 	if p.outcome == "" {
 		p.outcome = "done"
@@ -180,6 +185,9 @@ func (p *Permit) conclude(err error) {
 	// It has happened by now, whether or not this can be written.
 	_ = p.hub.record(entry)
 	if !p.subject.acts {
+		if p.row != 0 {
+			p.show(p.outcome, false)
+		}
 		return
 	}
 	p.hub.mu.Lock()

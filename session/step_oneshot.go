@@ -10,15 +10,18 @@ import (
 	"tandem/session/internal/conn"
 	"tandem/session/internal/pane"
 	"tandem/session/job"
+	"tandem/session/remotefs"
 	"tandem/session/shell"
 )
 
-// OneShot is the step of running a command beside the panes, in the login's home, with no terminal.
+// OneShot is the step of running a command beside the panes, by default in the login's home, with no terminal.
 type OneShot struct {
 	// Connection is a connection id, or an alias.
 	Connection string
 	Command    string
-	Timeout    time.Duration
+	// Dir, if set, is where it starts: a path on the host, or an ssh:// path.
+	Dir     string
+	Timeout time.Duration
 
 	claim claim
 	link  conn.Link
@@ -44,9 +47,48 @@ func (s *OneShot) prepare(ctx context.Context, p *Permit) ([]claim, error) {
 	if p.subject.place, err = p.hub.loginPlace(ctx, alias, s.link); err != nil {
 		return nil, err
 	}
+	if s.Dir != "" {
+		if p.subject.place.Dir, err = s.startingDir(ctx, p, alias); err != nil {
+			return nil, err
+		}
+	}
 	s.claim = claim{host: alias, place: p.subject.place, text: s.Command, command: true}
 	s.claim.judgement = judgeCommand(s.Command, s.claim.place)
 	return []claim{s.claim}, nil
+}
+
+// startingDir resolves Dir with the host's shell, so that the command is judged where it really runs.
+func (s *OneShot) startingDir(ctx context.Context, p *Permit, alias string) (string, error) {
+	dir := s.Dir
+	if strings.HasPrefix(dir, scheme) {
+		named, name, err := p.agent.parseURI("cwd", dir)
+		if dir = name; err == nil && named != alias {
+			err = Errorf(CodeInvalidArguments, "cwd is on %s, and alias is %s; they must agree", named, alias)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	if strings.ContainsRune(dir, 0) {
+		return "", Errorf(CodeInvalidArguments, "cwd holds a NUL byte, which no path can")
+	}
+	dir = remotefs.Absolute(p.subject.place.Home, dir)
+	out := conn.Head{Limit: 8192}
+	script := fmt.Sprintf(`dir=%s; cd -P "$dir" && printf '%%s/' "$PWD" && exit; [ -d "$dir" ] && exit 2; [ -e "$dir" ] && exit 3; exit 1`, shell.Quote(dir))
+	result, err := conn.Run(ctx, s.link, conn.Command{Script: script, Timeout: startupTime, Stdout: &out})
+	switch {
+	case err != nil:
+		return "", err
+	case result.Exit == nil:
+		return "", remotefs.Errorf(remotefs.IOError, "%s on %s does not answer", remotefs.Show(dir), alias)
+	case *result.Exit == 0:
+		return strings.TrimSuffix(out.String(), "/"), nil
+	case *result.Exit == 2:
+		return "", remotefs.Errorf(remotefs.PermissionDenied, "cannot enter %s on %s: permission denied", remotefs.Show(dir), alias)
+	case *result.Exit == 3:
+		return "", remotefs.Errorf(remotefs.NotDirectory, "%s on %s is not a directory", remotefs.Show(dir), alias)
+	}
+	return "", remotefs.Errorf(remotefs.NotFound, "no such directory on %s: %s", alias, remotefs.Show(dir))
 }
 
 // knownLogin is a login's user and home, for as long as the ssh config has that version.
@@ -103,10 +145,11 @@ func (p *Permit) OneShot(ctx context.Context, s *OneShot) (Ran, error) {
 	}
 	var stdout, stderr job.Output
 	p.job.Acted(&stdout)
-	start := time.Now()
-	result, err := conn.Run(ctx, s.link, conn.Command{
-		Script: cmp.Or(p.edited, s.Command), Timeout: s.Timeout, Stdout: &stdout, Stderr: &stderr,
-	})
+	start, script := time.Now(), cmp.Or(p.edited, s.Command)
+	if s.Dir != "" {
+		script = "cd " + shell.Quote(s.claim.place.Dir) + " || exit; " + script
+	}
+	result, err := conn.RunTree(ctx, s.link, conn.Command{Script: script, Timeout: s.Timeout, Stdout: &stdout, Stderr: &stderr})
 	if err != nil {
 		return Ran{}, fmt.Errorf("%w; if the command had started, its outcome is unknown", err)
 	}

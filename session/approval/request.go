@@ -36,6 +36,8 @@ type Request struct {
 	Class   string
 	Reasons []string
 	Risky   []Span
+	// Diff is the unified diff of the files that would change.
+	Diff string
 	// Consequences says what the text would delete or overwrite. While Looking, more may follow.
 	Consequences []Consequence
 	Looking      bool

@@ -89,6 +89,9 @@ func (l *Lab) startServer(direct bool) *Server {
 	l.Write(filepath.Join(dir, "authorized_keys"), string(ssh.MarshalAuthorizedKey(l.NewKey(s.Key))))
 	l.Write(filepath.Join(dir, "login"), login)
 	config := fmt.Sprintf(serverConfig, dir, l.Remote, l.shell, os.Getenv("PATH"))
+	if server := SFTPServer(); server != "" {
+		config += "Subsystem sftp " + server + "\n"
+	}
 	if !direct {
 		config += "ForceCommand exec /bin/sh " + dir + "/login\n"
 	}

@@ -36,10 +36,14 @@ var sshExec = tool.New(tool.Spec{
 	Name: "SshExec", Effect: tool.Destroys,
 	Description: "Run one command outside the console; returns stdout, stderr and the exit code.",
 }, func(ctx context.Context, call tool.Call, in execInput) (any, error) {
-	step := &session.OneShot{Connection: in.ConnectionID, Command: in.Command, Timeout: defaultTimeout}
-	action := session.Action{Steps: []session.Step{step}, Retry: job.UntilDelivered, Key: tool.Key(in.ConnectionID, in.Command)}
-	if in.TimeoutMS != nil {
-		step.Timeout = tool.Millis(*in.TimeoutMS)
+	return OneShot(ctx, call, &session.OneShot{Connection: in.ConnectionID, Command: in.Command}, in.TimeoutMS)
+})
+
+// OneShot runs a command beside the panes, with a timeout if the agent gave one.
+func OneShot(ctx context.Context, call tool.Call, step *session.OneShot, timeoutMS *int) (any, error) {
+	action := session.Action{Steps: []session.Step{step}, Retry: job.UntilDelivered, Key: tool.Key(step.Connection, step.Command, step.Dir)}
+	if step.Timeout = defaultTimeout; timeoutMS != nil {
+		step.Timeout = tool.Millis(*timeoutMS)
 		action.Timeout = step.Timeout
 	}
 	return call.Do(ctx, action, func(ctx context.Context, permit *session.Permit) (any, error) {
@@ -54,8 +58,8 @@ var sshExec = tool.New(tool.Spec{
 			Truncated: stdout.Truncated || stderr.Truncated, DurationMS: ran.Duration.Milliseconds(), JobID: ran.JobID, Edited: ran.Edited,
 		}
 		if ran.TimedOut {
-			result.Error = fmt.Sprintf("killed after %s; pass a longer timeout_ms, or run it in the console", step.Timeout)
+			result.Error = fmt.Sprintf("killed after %s; pass a longer timeout, or run it in a pane", step.Timeout)
 		}
 		return result, nil
 	})
-})
+}

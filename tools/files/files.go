@@ -4,4 +4,4 @@ package files
 import "tandem/tools/tool"
 
 // Tools returns the toolset.
-func Tools() []tool.Tool { return nil }
+func Tools() []tool.Tool { return []tool.Tool{upload, download, list} }

@@ -2,4 +2,4 @@ package ops
 
 import "tandem/tools/tool"
 
-var moving = []tool.Tool{}
+var moving = []tool.Tool{deploy, backup, syncFolders}

@@ -13,17 +13,21 @@ import (
 	"tandem/session"
 )
 
-// A param is a field of a tool's input: a string, int, bool or []string, or a pointer to one where
-// the tool must know whether it was given. Its tags are:
+// A param is a field of a tool's input: a string, int, bool, []string or slice of structs, or a pointer
+// to one where the tool must know whether it was given. Its tags are:
 //
 //	json     its name
 //	desc     its description
 //	required present when it must be given; "blank" if it may then be empty
 //	default  its value when absent (a pointer stays nil, and the tool applies it)
 //	range    "min,max" of an int
+//	also     another name that is accepted, and not listed
 //	enum     the comma-separated values of a string
 type param struct {
-	name     string
+	name string
+	also string
+	// fields are those of an array's objects.
+	fields   []param
 	index    []int
 	required bool
 	blank    bool
@@ -32,13 +36,15 @@ type param struct {
 
 // property is a parameter's JSON Schema, kept to what every client accepts.
 type property struct {
-	Type        string          `json:"type"`
-	Description string          `json:"description,omitempty"`
-	Items       *property       `json:"items,omitempty"`
-	Enum        []string        `json:"enum,omitempty"`
-	Default     json.RawMessage `json:"default,omitempty"`
-	Minimum     *int            `json:"minimum,omitempty"`
-	Maximum     *int            `json:"maximum,omitempty"`
+	Type        string              `json:"type"`
+	Description string              `json:"description,omitempty"`
+	Items       *property           `json:"items,omitempty"`
+	Properties  map[string]property `json:"properties,omitzero"`
+	Required    []string            `json:"required,omitempty"`
+	Enum        []string            `json:"enum,omitempty"`
+	Default     json.RawMessage     `json:"default,omitempty"`
+	Minimum     *int                `json:"minimum,omitempty"`
+	Maximum     *int                `json:"maximum,omitempty"`
 }
 
 var jsonTypes = map[reflect.Kind]string{
@@ -52,12 +58,15 @@ func paramsOf(input reflect.Type) []param {
 		if kind == reflect.Pointer {
 			kind = field.Type.Elem().Kind()
 		}
-		p := param{name: field.Tag.Get("json"), index: field.Index}
+		p := param{name: field.Tag.Get("json"), also: field.Tag.Get("also"), index: field.Index}
 		p.Type, p.Description = jsonTypes[kind], field.Tag.Get("desc")
 		required, ok := field.Tag.Lookup("required")
 		p.required, p.blank = ok, required == "blank"
 		if kind == reflect.Slice {
-			p.Items = &property{Type: "string"}
+			if p.Items = (&property{Type: "string"}); field.Type.Elem().Kind() == reflect.Struct {
+				p.fields = paramsOf(field.Type.Elem())
+				p.Items = new(objectOf(p.fields))
+			}
 		}
 		if value, ok := field.Tag.Lookup("default"); ok {
 			if kind == reflect.String {
@@ -79,19 +88,15 @@ func paramsOf(input reflect.Type) []param {
 	return params
 }
 
-func schemaOf(params []param) json.RawMessage {
-	schema := struct {
-		Type       string              `json:"type"`
-		Properties map[string]property `json:"properties"`
-		Required   []string            `json:"required,omitempty"`
-	}{Type: "object", Properties: map[string]property{}}
+func objectOf(params []param) property {
+	schema := property{Type: "object", Properties: map[string]property{}}
 	for _, p := range params {
 		schema.Properties[p.name] = p.property
 		if p.required {
 			schema.Required = append(schema.Required, p.name)
 		}
 	}
-	return encode(schema)
+	return schema
 }
 
 // decode fills input from a call's arguments. A null counts as absent.
@@ -103,6 +108,10 @@ func decode(params []param, args json.RawMessage, input reflect.Value) error {
 	names := make([]string, len(params))
 	for i, p := range params {
 		names[i] = p.name
+		if value, ok := given[p.also]; ok && p.also != "" && given[p.name] == nil {
+			given[p.name] = value
+			delete(given, p.also)
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if !slices.Contains(names, name) {
@@ -127,6 +136,9 @@ func decode(params []param, args json.RawMessage, input reflect.Value) error {
 }
 
 func (p param) set(field reflect.Value, value json.RawMessage) error {
+	if p.fields != nil {
+		return p.setObjects(field, value)
+	}
 	// JSON Schema counts 200.0 as an integer, and some clients write it so.
 	if n, err := strconv.ParseFloat(string(value), 64); err == nil && p.Type == "integer" && n == math.Trunc(n) {
 		if p.Minimum != nil && (n < float64(*p.Minimum) || n > float64(*p.Maximum)) {
@@ -145,6 +157,20 @@ func (p param) set(field reflect.Value, value json.RawMessage) error {
 		return invalid("%s must be one of %s, not %.40q", p.name, strings.Join(p.Enum, ", "), text)
 	case p.required && !p.blank && text == "":
 		return invalid("%s must not be empty: %s", p.name, p.Description)
+	}
+	return nil
+}
+
+func (p param) setObjects(field reflect.Value, value json.RawMessage) error {
+	var items []json.RawMessage
+	if json.Unmarshal(value, &items) != nil {
+		return invalid("%s must be an array of objects, not %.40s", p.name, value)
+	}
+	field.Set(reflect.MakeSlice(field.Type(), len(items), len(items)))
+	for i, item := range items {
+		if err := decode(p.fields, item, field.Index(i)); err != nil {
+			return invalid("in %s[%d]: %v", p.name, i, err)
+		}
 	}
 	return nil
 }

@@ -57,7 +57,7 @@ func New[In any](spec Spec, run func(context.Context, Call, In) (any, error)) To
 	params := paramsOf(reflect.TypeFor[In]())
 	return Tool{
 		Spec:   spec,
-		Schema: schemaOf(params),
+		Schema: encode(objectOf(params)),
 		run: func(ctx context.Context, agent *session.Agent, args json.RawMessage) (any, error) {
 			var in In
 			if err := decode(params, args, reflect.ValueOf(&in).Elem()); err != nil {

@@ -4,4 +4,6 @@ package workspace
 import "tandem/tools/tool"
 
 // Tools returns the toolset.
-func Tools() []tool.Tool { return nil }
+func Tools() []tool.Tool {
+	return []tool.Tool{hosts, mount, unmount, status, exec, readFile, writeFile, editFile, glob, grep, changes}
+}

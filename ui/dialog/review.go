@@ -19,6 +19,7 @@ type quoted struct {
 	theme *theme.Theme
 	width int
 	rows  []string
+	diff  []string
 }
 
 // quote shows a text exactly, with its risky parts marked. Several lines are numbered, so that a
@@ -45,6 +46,30 @@ func quote(t *theme.Theme, text string, risky []approval.Span, width int) (rows 
 			number = fmt.Sprintf("%*d ", digits-1, fold.Line)
 		}
 		rows = append(rows, t.Muted.Render(number)+t.Faint.Render(theme.GlyphBar)+" "+fold.Text)
+	}
+	return rows
+}
+
+// colourDiff shows a unified diff exactly, but for tabs and the CR of a line that only gives context.
+// A row that continues a line is indented, so that it cannot pass for one with another sign.
+func colourDiff(t *theme.Theme, diff string, width int) (rows []string) {
+	lines := slices.Collect(strings.Lines(diff))
+	heads := func(i int) bool {
+		return i >= 0 && i+2 < len(lines) && strings.HasPrefix(lines[i], "--- ") && strings.HasPrefix(lines[i+1], "+++ ") && strings.HasPrefix(lines[i+2], "@@")
+	}
+	for i, line := range lines {
+		ink := map[byte]theme.Ink{'+': t.Good, '-': t.Bad, '@': t.Accent, ' ': t.Muted}[line[0]]
+		if line = strings.TrimSuffix(line, "\n"); heads(i) || heads(i-1) {
+			ink = t.Strong
+		} else if strings.HasPrefix(line, " ") {
+			line = strings.TrimSuffix(line, "\r")
+		}
+		for j, fold := range t.Exact(strings.ReplaceAll(line, "\t", "    "), width-2, func(int, int) theme.Ink { return ink }) {
+			if j > 0 {
+				fold.Text = t.Faint.Render(theme.GlyphMore) + " " + fold.Text
+			}
+			rows = append(rows, fold.Text)
+		}
 	}
 	return rows
 }
@@ -92,13 +117,13 @@ func (d *request) body(t *theme.Theme, width int) []string {
 		return paragraphs(t.Wrap(t.Strong, d.Text, width), reasons, t.Wrap(t.Muted, d.advice(), width))
 	}
 	if d.quoted.theme != t || d.quoted.width != width {
-		d.quoted = quoted{t, width, quote(t, d.Text, d.Risky, width)}
+		d.quoted = quoted{t, width, quote(t, d.Text, d.Risky, width), colourDiff(t, d.Diff, width)}
 	}
 	text := d.quoted.rows
 	if len(text) <= shortText {
-		return paragraphs(text, d.reasons(t, width), d.consequences(t, width))
+		return paragraphs(text, d.reasons(t, width), d.consequences(t, width), d.quoted.diff)
 	}
-	return paragraphs(append(d.reasons(t, width), d.excerpts(t, width)...), d.consequences(t, width), text)
+	return paragraphs(append(d.reasons(t, width), d.excerpts(t, width)...), d.consequences(t, width), text, d.quoted.diff)
 }
 
 func (d *request) advice() string {

@@ -1,0 +1,116 @@
+package remotefs
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strconv"
+	"strings"
+	"syscall"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/pkg/sftp"
+)
+
+// Code names a kind of failure. The values are part of the MCP contract.
+type Code string
+
+// The codes of failures.
+const (
+	NotFound         Code = "FS_NOT_FOUND"
+	PermissionDenied Code = "FS_PERMISSION_DENIED"
+	NotDirectory     Code = "FS_NOT_DIRECTORY"
+	NotRegularFile   Code = "FS_NOT_REGULAR_FILE"
+	NotText          Code = "FS_NOT_TEXT"
+	TooLarge         Code = "FS_TOO_LARGE"
+	OutsideWorkspace Code = "FS_OUTSIDE_WORKSPACE"
+	NotObserved      Code = "FS_NOT_OBSERVED"
+	StaleVersion     Code = "FS_STALE_VERSION"
+	EditNotFound     Code = "FS_EDIT_NOT_FOUND"
+	AmbiguousEdit    Code = "FS_AMBIGUOUS_EDIT"
+	Aborted          Code = "FS_ABORTED"
+	IOError          Code = "FS_IO_ERROR"
+	Invalid          Code = "invalid_arguments"
+	Lost             Code = "connection_lost"
+)
+
+// Error is a failure with its code.
+type Error struct {
+	Code    Code
+	Message string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Errorf makes an Error.
+func Errorf(code Code, format string, args ...any) error {
+	return &Error{code, fmt.Sprintf(format, args...)}
+}
+
+// Is reports whether an error has a code.
+func Is(err error, code Code) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.Code == code
+}
+
+// Show returns a name as it is, or in quotes if it could pass for more than one line of a message.
+func Show(name string) string {
+	if strings.ContainsFunc(name, unicode.IsControl) || !utf8.ValidString(name) {
+		return strconv.Quote(name)
+	}
+	return name
+}
+
+// fail names the operation, the subject and the cause. It passes nil and an Error through.
+func (f *FS) fail(verb, name string, err error) error {
+	if _, named := errors.AsType[*Error](err); named || err == nil {
+		return err
+	}
+	code, cause := IOError, err.Error()
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		cause = errno.Error()
+	}
+	switch status, _ := errors.AsType[*sftp.StatusError](err); {
+	case errors.Is(err, errHungUp) || errors.Is(err, sftp.ErrSSHFxConnectionLost):
+		code, cause = Lost, "the connection was lost. No file is half-written; try again"
+	case errors.Is(err, fs.ErrNotExist):
+		code, cause = NotFound, "no such file or folder"
+	case errors.Is(err, fs.ErrPermission):
+		code, cause = PermissionDenied, "permission denied"
+	case errors.Is(err, syscall.ENOTDIR):
+		code = NotDirectory
+	case status != nil && status.FxCode() == sftp.ErrSSHFxFailure:
+		cause = "the host gives no reason; its disk may be full or read-only"
+	}
+	return Errorf(code, "cannot %s %s on %s: %s", verb, Show(name), f.Host, cause)
+}
+
+// WantFile fails unless an entry is a regular file.
+func (f *FS) WantFile(e Entry) error {
+	switch {
+	case !e.Exists:
+		return Errorf(NotFound, "no such file on %s: %s", f.Host, Show(e.Path))
+	case e.IsDir():
+		return Errorf(NotRegularFile, "%s on %s is a folder; name a file in it", Show(e.Path), f.Host)
+	case !e.IsFile():
+		return Errorf(NotRegularFile, "%s on %s is not a regular file", Show(e.Path), f.Host)
+	}
+	return nil
+}
+
+// WantDir fails unless an entry is a folder.
+func (f *FS) WantDir(e Entry) error {
+	switch {
+	case !e.Exists:
+		return Errorf(NotFound, "no such directory on %s: %s", f.Host, Show(e.Path))
+	case !e.IsDir():
+		return Errorf(NotDirectory, "%s on %s is not a directory", Show(e.Path), f.Host)
+	}
+	return nil
+}
+
+// Changed is the failure for a path that is no longer as it was seen.
+func (f *FS) Changed(name string) error {
+	return Errorf(StaleVersion, "%s on %s has changed meanwhile, so nothing was written; look at it, and try again", Show(name), f.Host)
+}

@@ -1,0 +1,175 @@
+package remotefs
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/rogpeppe/go-internal/diff"
+)
+
+const (
+	// MaxText is the size of the largest file that is read whole, and so can be edited.
+	MaxText = 8 << 20
+	// MaxExcerpt is how many bytes of a file one read returns.
+	MaxExcerpt = 256 << 10
+	// Margin is how many lines round an excerpt are read with it, since a secret may start there.
+	Margin = 100
+)
+
+// memory is a file's bytes as they arrive.
+type memory struct {
+	mu   sync.Mutex // guards data
+	data []byte
+}
+
+func (m *memory) WriteAt(p []byte, offset int64) (int, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if more := int(offset) + len(p) - len(m.data); more > 0 {
+		m.data = append(m.data, make([]byte, more)...)
+	}
+	return copy(m.data[offset:], p), nil
+}
+
+// ReadText returns the whole of a text file of at most so many bytes.
+func (f *FS) ReadText(ctx context.Context, e Entry, most int64) (string, error) {
+	if err := f.WantFile(e); err != nil {
+		return "", err
+	}
+	tooLarge := Errorf(TooLarge, "%s on %s has over %d bytes, the most that can be edited; use a command", Show(e.Path), f.Host, most)
+	if e.Size > most {
+		return "", tooLarge
+	}
+	source, found, err := f.openFile(e.Path)
+	if err != nil {
+		return "", err
+	}
+	defer source.Close()
+	var text memory
+	size, err := flow{to: &text, from: source, pace: paceOf(f)}.all(ctx, min(found.Size, most+1), most)
+	switch {
+	case errors.Is(err, errShrunk):
+		return "", f.fail("read", e.Path, err)
+	case err != nil:
+		return "", err
+	case size > most:
+		return "", tooLarge
+	}
+	whole := string(text.data)
+	return whole, f.WantText(e.Path, whole)
+}
+
+// WantText fails unless some of a file's bytes are text.
+func (f *FS) WantText(name, text string) error {
+	if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+		return Errorf(NotText, "%s on %s is not UTF-8 text; move it with sftp_download and sftp_upload, or convert it with a command", Show(name), f.Host)
+	}
+	return nil
+}
+
+// CountLines counts a last line that has no end, too.
+func CountLines(text string) int {
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		return strings.Count(text, "\n") + 1
+	}
+	return strings.Count(text, "\n")
+}
+
+// Excerpt is some lines of a text.
+type Excerpt struct {
+	Text string
+	// Lines is how many, More whether others follow, and Cut whether the only one was too long.
+	Lines     int
+	More, Cut bool
+}
+
+// Lines returns at most count lines and MaxExcerpt bytes, after skipping some lines.
+func Lines(text string, skip, count int) (e Excerpt) {
+	start, end := 0, 0
+	for line := range strings.Lines(text) {
+		switch {
+		case skip > 0:
+			skip, start, end = skip-1, start+len(line), end+len(line)
+		case e.Lines == 0 && len(line) > MaxExcerpt:
+			return Excerpt{Text: Clip(line, MaxExcerpt), Lines: 1, Cut: true, More: end+len(line) < len(text)}
+		case e.Lines == count || end+len(line)-start > MaxExcerpt:
+			e.Text, e.More = text[start:end], true
+			return e
+		default:
+			e.Lines, end = e.Lines+1, end+len(line)
+		}
+	}
+	e.Text = text[start:end]
+	return e
+}
+
+// Clip cuts text to at most size bytes, between two characters.
+func Clip(text string, size int) string {
+	if len(text) <= size {
+		return text
+	}
+	for back := 0; back < utf8.UTFMax-1 && size > 0 && !utf8.RuneStart(text[size]); back++ {
+		size--
+	}
+	return text[:size]
+}
+
+// Passage is the part of a large file round some lines.
+type Passage struct {
+	Text string
+	// Before is how many lines of Text precede those asked for.
+	Before int
+	// Ended says that the file ends with Text. Seen then counts the lines from the starting byte.
+	Ended bool
+	Seen  int
+}
+
+// ReadPassage reads count lines and their margins, skip lines after a byte that starts one.
+func (f *FS) ReadPassage(ctx context.Context, name string, from int64, skip, count int) (p Passage, err error) {
+	source, _, err := f.openFile(name)
+	if err != nil {
+		return p, err
+	}
+	defer source.Close()
+	lines := bufio.NewReaderSize(io.NewSectionReader(source, from, 1<<62), chunk)
+	var text strings.Builder
+	// No more than this is kept of a line, or of all those asked for.
+	const most = MaxExcerpt + chunk
+	start, length := 0, 0
+	for p.Seen-skip-Margin < count && (p.Seen < skip || text.Len()-start < most) {
+		piece, err := lines.ReadSlice('\n')
+		if p.Ended = errors.Is(err, io.EOF); err != nil && !p.Ended && !errors.Is(err, bufio.ErrBufferFull) {
+			return p, err
+		}
+		if length += len(piece); p.Seen >= skip || p.Seen >= skip-Margin && length < chunk {
+			text.Write(piece)
+		} else if p.Seen >= skip-Margin && err == nil {
+			text.WriteByte('\n')
+		}
+		if err == nil || p.Ended && length > 0 {
+			if p.Seen, length = p.Seen+1, 0; p.Seen <= skip {
+				start = text.Len()
+			}
+		}
+		if p.Ended || ctx.Err() != nil {
+			break
+		}
+	}
+	p.Text, p.Before = text.String(), min(skip, Margin)
+	return p, context.Cause(ctx)
+}
+
+// Diff returns the unified diff of a file's texts, which is empty if they are the same.
+func Diff(name, before, after string, existed bool) string {
+	old := Show(name)
+	if !existed {
+		old = "/dev/null"
+	}
+	_, unified, _ := strings.Cut(string(diff.Diff(old, []byte(before), Show(name), []byte(after))), "\n")
+	return unified
+}

@@ -1,0 +1,23 @@
+package ops
+
+import (
+	"context"
+
+	"tandem/session"
+	"tandem/tools/tool"
+)
+
+type backupInput struct {
+	SessionID    string   `json:"session_id" required:"" desc:"Pane id or host alias"`
+	Paths        []string `json:"paths" required:"" desc:"Files and folders"`
+	LocalDest    string   `json:"local_dest" required:"" desc:"Absolute folder"`
+	Exclude      []string `json:"exclude" desc:"Such as *.log"`
+	RemoveRemote bool     `json:"remove_remote_archive" default:"true" desc:"false keeps one there"`
+}
+
+var backup = tool.New(tool.Spec{
+	Name: "backup", Effect: tool.Destroys, Description: "Save a host's paths as a local tar.gz.",
+}, func(ctx context.Context, call tool.Call, in backupInput) (any, error) {
+	step := &session.Backup{Session: in.SessionID, Paths: in.Paths, Dest: in.LocalDest, Exclude: in.Exclude, KeepRemote: !in.RemoveRemote}
+	return tool.Move(ctx, call, step, (*session.Permit).Backup)
+})

@@ -1,0 +1,33 @@
+package workspace
+
+import (
+	"context"
+
+	"tandem/session"
+	"tandem/session/remotefs"
+	"tandem/tools/tool"
+)
+
+type editInput struct {
+	Path       string `json:"path" required:"" desc:"An ssh:// path"`
+	OldText    string `json:"old_text" required:"" desc:"Exact and unique"`
+	NewText    string `json:"new_text" required:"blank" desc:"Its replacement"`
+	ReplaceAll bool   `json:"replace_all" desc:"Every match"`
+	Sudo       bool   `json:"sudo" desc:"As root"`
+}
+
+type edited struct {
+	Replacements int    `json:"replacements"`
+	Diff         string `json:"diff"`
+	DiffCut      bool   `json:"truncated,omitempty"`
+}
+
+var editFile = tool.New(tool.Spec{
+	Name: "edit_file", Effect: tool.Destroys, Description: "Replace text in a file of a mounted workspace.",
+}, func(ctx context.Context, call tool.Call, in editInput) (any, error) {
+	step := &session.WriteFile{URI: in.Path, Edit: &remotefs.Edit{Old: in.OldText, New: in.NewText, All: in.ReplaceAll}, Sudo: in.Sudo}
+	return tool.Move(ctx, call, step, func(permit *session.Permit, ctx context.Context, step *session.WriteFile) (edited, error) {
+		w, err := permit.WriteFile(ctx, step)
+		return edited{w.Replacements, w.Diff, w.DiffCut}, err
+	})
+})

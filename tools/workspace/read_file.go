@@ -1,0 +1,22 @@
+package workspace
+
+import (
+	"context"
+
+	"tandem/session"
+	"tandem/tools/tool"
+)
+
+type readInput struct {
+	Path   string `json:"path" required:"" desc:"As ssh://ALIAS/absolute/path"`
+	Offset int    `json:"offset" default:"1" desc:"First line"`
+	Limit  int    `json:"limit" default:"2000" desc:"Most lines"`
+	Sudo   bool   `json:"sudo" desc:"As root"`
+}
+
+var readFile = tool.New(tool.Spec{
+	Name: "read_file", Effect: tool.Looks, Description: "Read a text file on a host.",
+}, func(ctx context.Context, call tool.Call, in readInput) (any, error) {
+	step := &session.ReadFile{URI: in.Path, Offset: in.Offset, Limit: in.Limit, Sudo: in.Sudo}
+	return tool.Look(ctx, call, step, (*session.Permit).ReadFile)
+})

@@ -1,0 +1,31 @@
+package workspace
+
+import (
+	"context"
+
+	"tandem/session"
+	"tandem/tools/tool"
+)
+
+type writeInput struct {
+	Path    string `json:"path" required:"" desc:"An ssh:// path"`
+	Content string `json:"content" required:"blank" desc:"The whole text"`
+	Sudo    bool   `json:"sudo" desc:"As root"`
+}
+
+type written struct {
+	Bytes   int    `json:"bytes"`
+	Created bool   `json:"created"`
+	Diff    string `json:"diff"`
+	DiffCut bool   `json:"truncated,omitempty"`
+}
+
+var writeFile = tool.New(tool.Spec{
+	Name: "write_file", Effect: tool.Destroys, Description: "Create a file in a mounted workspace, or replace one you have read.",
+}, func(ctx context.Context, call tool.Call, in writeInput) (any, error) {
+	step := &session.WriteFile{URI: in.Path, Content: in.Content, Sudo: in.Sudo}
+	return tool.Move(ctx, call, step, func(permit *session.Permit, ctx context.Context, step *session.WriteFile) (written, error) {
+		w, err := permit.WriteFile(ctx, step)
+		return written{w.Bytes, w.Created, w.Diff, w.DiffCut}, err
+	})
+})
