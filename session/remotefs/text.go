@@ -161,6 +161,9 @@ func (f *FS) ReadPassage(ctx context.Context, name string, from int64, skip, cou
 		}
 	}
 	p.Text, p.Before = text.String(), min(skip, Margin)
+	if !p.Ended && p.Seen > skip {
+		p.Text = p.Text[:strings.LastIndexByte(p.Text, '\n')+1]
+	}
 	return p, context.Cause(ctx)
 }
 
