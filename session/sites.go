@@ -36,9 +36,11 @@ type site struct {
 	place pane.Place
 	// operators says that this is the operator's end of a transfer, and not the host of the call.
 	operators bool
-	// sudo says that the action may work as root. root is the link that does, once it has.
-	sudo bool
-	root conn.Link
+	// sudo says that the action may work as root, coming from the user login. root is the link that
+	// does, once it has.
+	sudo  bool
+	login string
+	root  conn.Link
 	// elevated says that the session runs through sudo.
 	elevated bool
 	// release gives back the session. It is nil while there is none.
@@ -229,12 +231,23 @@ func connectFiles(ctx context.Context, alias string, link conn.Link, start func(
 	return session, nil
 }
 
+// allowRoot lets the action use sudo. Only the host can tell who the login really is.
+func (s *site) allowRoot(ctx context.Context) error {
+	if s.p.hub.rules.Config().Host(s.alias).Raw {
+		return Errorf(CodeInvalidArguments, "%s has no shell, which sudo needs", s.alias)
+	}
+	login, err := s.p.hub.loginPlace(ctx, s.alias, s.link)
+	s.sudo, s.login = true, login.User
+	s.place.User, s.p.subject.place.User = s.login, s.login
+	return err
+}
+
 // elevate makes the session root's.
 func (s *site) elevate(ctx context.Context) error {
 	if s.root != nil {
 		return nil
 	}
-	if s.place.User == "root" {
+	if s.login == "root" {
 		s.root = s.link
 		return nil
 	}

@@ -94,24 +94,36 @@ func (s *Backup) prepare(ctx context.Context, p *Permit) (claims []claim, err er
 	return append(claims, s.local.writeClaim(s.target, 1)), nil
 }
 
-// archive leaves out what is closed to agents, and the backup's own draft.
+// archive leaves out what is closed to agents, and the archive itself. It adds no pattern that is not
+// needed, since some builds of BusyBox take none.
 func (s *Backup) archive() remotefs.Archive {
-	a := remotefs.Archive{Exclude: append(slices.Clone(s.Exclude), remotefs.DraftPattern)}
+	a := remotefs.Archive{Exclude: slices.Clone(s.Exclude)}
+	covered := func(name string) bool {
+		return slices.ContainsFunc(s.sources, func(at spot) bool { return remotefs.Within(name, at.Path) })
+	}
 	closed := s.host.guard.hub
 	if s.host.alias == host.Local {
 		closed = slices.Concat(closed, s.host.guard.sshFolders(), s.host.guard.keys())
 	}
 	for _, name := range closed {
-		a.Exclude = append(a.Exclude, paths.Escape(name))
-		if found, _ := s.host.Look(name); found.Exists && slices.ContainsFunc(s.sources, func(at spot) bool { return remotefs.Within(name, at.Path) }) {
-			s.missing = append(s.missing, remotefs.Show(name)+" is closed to agents, and was left out")
+		if !covered(name) {
+			continue
 		}
+		if found, err := s.host.Look(name); found.Exists || err != nil {
+			a.Exclude, s.missing = append(a.Exclude, paths.Escape(name)), append(s.missing, remotefs.Show(name)+" is closed to agents, and was left out")
+		}
+	}
+	if covered(s.target.Path) {
+		a.Exclude = append(a.Exclude, remotefs.DraftPattern)
 	}
 	for _, at := range s.sources {
 		a.Paths = append(a.Paths, at.Path)
 	}
 	if s.KeepRemote {
 		a.Keep = "/tmp/tandem-backup-" + strings.ToLower(rand.Text()[:12]) + "/backup.tar.gz"
+		if covered(a.Keep) {
+			a.Exclude = append(a.Exclude, path.Dir(a.Keep))
+		}
 	}
 	return a
 }

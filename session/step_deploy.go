@@ -121,7 +121,11 @@ func (s *Deploy) prepare(ctx context.Context, p *Permit) ([]claim, error) {
 	if s.host, err = p.openSite(ctx, subject{host: alias, text: title, acts: true}); err != nil {
 		return nil, err
 	}
-	s.local, s.host.sudo, s.shell = p.operatorSite(), s.Sudo, claim{host: alias, command: true}
+	if s.local, s.shell = p.operatorSite(), (claim{host: alias, command: true}); s.Sudo {
+		if err := s.host.allowRoot(ctx); err != nil {
+			return nil, err
+		}
+	}
 	if s.Pre+s.Post+s.Check+s.Service+s.Chmod+s.Chown != "" {
 		if p.hub.rules.Config().Host(alias).Raw {
 			return nil, Errorf(CodeInvalidArguments, "%s has no shell, so a deploy there takes no command, chmod or chown", alias)

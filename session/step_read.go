@@ -56,7 +56,11 @@ func (p *Permit) openPath(ctx context.Context, verb, text string, acts, sudo boo
 	if err != nil {
 		return nil, spot{}, err
 	}
-	s.sudo = sudo
+	if sudo {
+		if err := s.allowRoot(ctx); err != nil {
+			return nil, spot{}, err
+		}
+	}
 	at, err := s.locate(ctx, name)
 	return s, at, err
 }

@@ -44,9 +44,9 @@ func (a Archive) Script() string {
 	}
 	return start + fmt.Sprintf(`mkdir %[1]s || exit 9
 trap 'rm -f %[2]s; rmdir %[1]s; exit 9' HUP PIPE TERM
-tar -czf %[2]s --exclude=%[3]s%[4]s; status=$?
+tar -czf %[2]s%[3]s; status=$?
 cat %[2]s || kill $$
-exit $status`, path.Dir(a.Keep), a.Keep, path.Dir(a.Keep)[1:], args)
+exit $status`, path.Dir(a.Keep), a.Keep, args)
 }
 
 // CheckArchive reads a tar.gz to its end and checksum, and returns how many files and links it holds.

@@ -173,7 +173,9 @@ func TestInterruptedTransfersLeaveTheOldFile(t *testing.T) {
 		relay.Cut()
 		wantFailure(t, call.Result(), "connection_lost", "half-written")
 		wantEqual(t, "after a cut", l.Read(target), "old")
-		wantText(t, agent.Must("ssh_workspace_status", nil).JSON, `{"alias":"far","state":"broken","inFlight":0}`)
+		lab.Eventually(t, "the host to count as broken", func() bool {
+			return strings.Contains(agent.Must("ssh_workspace_status", nil).JSON, `{"alias":"far","state":"broken","inFlight":0}`)
+		})
 
 		call = underway()
 		l.KillHub()

@@ -244,19 +244,23 @@ func TestBackup(t *testing.T) {
 	}
 	must(t, os.Symlink("absent", l.Path("site/link")), os.Mkdir(l.Path("site/empty"), 0o750), os.Chmod(l.Path("site/-rf"), 0o604))
 	want := treeOf(t, l.Path("site"), true) + treeOf(t, l.Path("odd"), true)
-	for _, name := range []string{"a.log", "node modules/x", "empty/-$(b).log", "by-path"} {
-		l.Write("site/"+name, "")
-	}
 	agent := l.Agent("claude")
 	backup := func(host string, more lab.Args) lab.Result {
-		args := lab.Args{"session_id": host, "paths": sources, "local_dest": "~/backups", "exclude": []string{"*.log", "node modules/", l.Path("site/by-path")}}
+		args := lab.Args{"session_id": host, "paths": sources, "local_dest": "~/backups"}
 		for name, value := range more {
 			args[name] = value
 		}
 		return agent.Call("backup", args)
 	}
-	for _, host := range []string{lab.Plain, "busybox"} {
-		got := lab.Decode[backedUp](t, backup(host, nil))
+	for _, host := range []string{"busybox", lab.Plain} {
+		more := lab.Args{}
+		if host == lab.Plain {
+			for _, name := range []string{"a.log", "node modules/x", "empty/-$(b).log", "by-path"} {
+				l.Write("site/"+name, "")
+			}
+			more["exclude"] = []string{"*.log", "node modules/", l.Path("site/by-path")}
+		}
+		got := lab.Decode[backedUp](t, backup(host, more))
 		dir := unpacked(t, got.Local) + l.Remote
 		must(t, os.Chmod(dir+"/odd", 0o700))
 		wantEqual(t, host, treeOf(t, dir+"/site", true)+treeOf(t, dir+"/odd", true), want)
