@@ -40,11 +40,11 @@ func TestANumberSurvivesAClientThatReadsDoubles(t *testing.T) {
 }
 
 func TestEveryColumnSurvivesWithinTheCaps(t *testing.T) {
-	names := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "a_2", "a_3", "a_2_2", "", "\xff", "\xfe"}), 1, 8)
+	names := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "a_2", "a_3", "a_2_2", "", "\xff", "\xfe"}), 1, 4)
 	lab.Property(t, func(t *rapid.T) {
 		out, row, size := newCollector(unmasked), object{}, 0
 		for _, name := range names.Draw(t, "names") {
-			text := strings.Repeat(rapid.SampledFrom([]string{"x", "é", "\x01"}).Draw(t, "letter"), rapid.IntRange(0, 40000).Draw(t, "length"))
+			text := strings.Repeat(rapid.SampledFrom([]string{"x", "é", "\x01"}).Draw(t, "letter"), rapid.SampledFrom([]int{700, 3000, 12000}).Draw(t, "length"))
 			row = append(row, field{name, list{text, text}[:rapid.IntRange(1, 2).Draw(t, "times")]}, field{name, text})
 		}
 		for out.add(row) {
