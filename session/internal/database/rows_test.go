@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math/big"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -128,7 +129,7 @@ func FuzzMongoQuery(f *testing.F) {
 				t.Fatalf("%q sends %s", text, sent)
 			}
 		}
-		if !strings.Contains(" find aggregate count distinct listCollections ", " "+command[0].Key+" ") {
+		if !slices.Contains([]string{"find", "aggregate", "count", "distinct", "listCollections"}, command[0].Key) {
 			t.Fatalf("%q sends %s", text, sent)
 		}
 	})
