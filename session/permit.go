@@ -147,7 +147,7 @@ func (p *Permit) show(outcome string, running bool) {
 		ID: p.row, Time: p.started, Agent: p.agent.id.name, Host: s.host, Pane: s.pane, Text: s.text,
 		Outcome: outcome, Running: running, Failed: p.failed,
 	}
-	if state, _ := p.job.State(); !running && p.begun {
+	if state, _ := p.job.State(); !running && (p.begun || !s.acts) {
 		row.Duration = time.Since(state.Since)
 	}
 	p.row = p.hub.activity.put(row)

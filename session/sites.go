@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
 	"time"
 
@@ -19,8 +18,6 @@ import (
 )
 
 const (
-	// keepSession is how long an unused SFTP session waits for the next call.
-	keepSession = time.Minute
 	// tidyTime is how long a cancelled action may use its session to remove its drafts.
 	tidyTime = 3 * time.Second
 	// handshakeTime is how long an SFTP server may take to answer at first.
@@ -46,68 +43,9 @@ type site struct {
 	// release gives back the session. It is nil while there is none.
 	release func()
 	guard   *guard
-}
-
-// fileServers keeps an SFTP session for each host between calls, and what is known of them.
-type fileServers struct {
-	mu    sync.Mutex // guards the fields below, and those of each fileServer
-	hosts map[string]*fileServer
-}
-
-type fileServer struct {
-	// version is the catalog's, for which user and idle hold.
-	version uint64
-	user    string
-	idle    *remotefs.FS
-	expiry  *time.Timer
-	// busy counts the actions at work, and broken says that the last lost its connection or got none.
-	busy   int
-	broken bool
-	// litter is the drafts that a lost connection left.
-	litter []string
-}
-
-func (f *fileServers) with(alias string, use func(*fileServer)) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.hosts[alias] == nil {
-		f.hosts[alias] = &fileServer{}
-	}
-	use(f.hosts[alias])
-}
-
-// take returns the idle session, if there is one and it is current.
-func (f *fileServers) take(alias string, version uint64) (idle *remotefs.FS, user string) {
-	f.with(alias, func(s *fileServer) {
-		idle, s.idle = s.idle, nil
-		if s.version == version {
-			user = s.user
-		}
-	})
-	if idle != nil && (user == "" || !idle.Alive()) {
-		idle.Close()
-		return nil, user
-	}
-	return idle, user
-}
-
-// keep makes a session the idle one, in place of any other.
-func (f *fileServers) keep(alias string, version uint64, user string, session *remotefs.FS) {
-	var replaced *remotefs.FS
-	f.with(alias, func(s *fileServer) {
-		if replaced = s.idle; s.expiry != nil {
-			s.expiry.Stop()
-		}
-		s.version, s.user, s.idle = version, user, session
-		s.expiry = time.AfterFunc(keepSession, func() {
-			if idle, _ := f.take(alias, version); idle != nil {
-				idle.Close()
-			}
-		})
-	})
-	if replaced != nil {
-		replaced.Close()
-	}
+	// aborted ends when the agent cancels work that has started.
+	aborted context.Context
+	abort   func()
 }
 
 // operatorSite returns the operator's end of a transfer.
@@ -135,6 +73,7 @@ func (p *Permit) openSite(ctx context.Context, about subject) (_ *site, err erro
 	s := p.operatorSite()
 	s.alias, s.operators = about.host, false
 	s.guard = newGuard(s)
+	s.aborted, s.abort = context.WithCancel(context.Background())
 	p.sites = append(p.sites, s)
 	servers := &p.hub.workspaces.servers
 	servers.with(s.alias, func(f *fileServer) { f.busy++ })
@@ -178,11 +117,10 @@ func (s *site) open(ctx context.Context) (err error) {
 // hold uses a session until release. One whose action is cancelled is closed, since nothing else ends
 // a call that the host does not answer.
 func (s *site) hold(ctx context.Context, session *remotefs.FS, giveBack func()) {
-	late := time.AfterFunc(time.Hour, session.Close)
-	late.Stop()
-	inTime := context.AfterFunc(ctx, func() { late.Reset(tidyTime) })
+	closeLate := func() { time.AfterFunc(tidyTime, session.Close) }
+	unended, unaborted := context.AfterFunc(ctx, closeLate), context.AfterFunc(s.aborted, closeLate)
 	s.FS, s.release = session, func() {
-		if inTime() && session.Alive() {
+		if unended() && unaborted() && session.Alive() {
 			giveBack()
 		} else {
 			session.Close()
@@ -204,14 +142,14 @@ func (h *Hub) dialFiles(ctx context.Context, alias string, link conn.Link) (*rem
 	session.Littered = func(name string) {
 		h.workspaces.servers.with(alias, func(f *fileServer) { f.litter = append(f.litter, name) })
 	}
-	session.Another = func(ctx context.Context) (*remotefs.FS, error) {
+	session.Another = func(ctx context.Context) (io.ReadWriteCloser, error) {
 		quiet, err := h.pool.Link(ctx, conn.Target{Alias: alias}, func(context.Context, conn.Question) (string, error) {
 			return "", conn.ErrUnasked
 		})
 		if err != nil {
 			return nil, err
 		}
-		return connectFiles(ctx, alias, quiet, conn.Subsystem)
+		return conn.Subsystem(ctx, quiet)
 	}
 	return session, nil
 }
@@ -351,44 +289,19 @@ func (p *Permit) meter(total int64) func(int64) {
 func Abortable(call context.Context, work Work) Work {
 	return func(ctx context.Context, p *Permit) (any, error) {
 		aborted := remotefs.Errorf(remotefs.Aborted, "the call was cancelled; every file is either as it was, or whole")
+		// This context ends with the job's own, after the sessions are given back.
 		ctx, abort := context.WithCancelCause(ctx)
-		defer abort(nil)
+		sites := p.sites
 		defer context.AfterFunc(call, func() {
 			if errors.Is(context.Cause(call), ErrCancelled) {
 				// The same call again is then a new try.
 				p.hub.jobs.Forget(p.job)
 				abort(aborted)
+				for _, s := range sites {
+					s.abort()
+				}
 			}
 		})()
 		return work(ctx, p)
 	}
-}
-
-// HostState is how the file tools stand with a host.
-type HostState struct {
-	Alias    string `json:"alias"`
-	State    string `json:"state"`
-	InFlight int    `json:"inFlight"`
-}
-
-// HostStates describes the hosts that are connected, and those whose files could not be reached.
-func (a *Agent) HostStates() []HostState {
-	connected, states := a.hub.pool.Connected(), []HostState{}
-	servers := &a.hub.workspaces.servers
-	aliases, _ := a.Hosts()
-	servers.mu.Lock()
-	defer servers.mu.Unlock()
-	for _, alias := range aliases {
-		f, used := servers.hosts[alias]
-		if !used {
-			f = &fileServer{}
-		}
-		switch {
-		case slices.Contains(connected, alias) || used && alias == host.Local:
-			states = append(states, HostState{alias, "connected", f.busy})
-		case f.broken || f.idle != nil && !f.idle.Alive():
-			states = append(states, HostState{alias, "broken", f.busy})
-		}
-	}
-	return states
 }

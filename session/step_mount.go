@@ -55,7 +55,7 @@ func (p *Permit) Mount(ctx context.Context, s *Mount) (Mounted, error) {
 	if err := s.site.start(ctx, s); err != nil {
 		return Mounted{}, err
 	}
-	entries, err := s.site.List(s.at.Path)
+	entries, err := s.site.List(ctx, s.at.Entry)
 	if err != nil {
 		return Mounted{}, err
 	}

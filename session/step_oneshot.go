@@ -143,6 +143,9 @@ func (p *Permit) OneShot(ctx context.Context, s *OneShot) (Ran, error) {
 	if err := p.begin(); err != nil {
 		return Ran{}, err
 	}
+	servers := &p.hub.workspaces.servers
+	servers.with(s.claim.host, func(f *fileServer) { f.busy++ })
+	defer servers.with(s.claim.host, func(f *fileServer) { f.busy-- })
 	var stdout, stderr job.Output
 	p.job.Acted(&stdout)
 	start, script := time.Now(), cmp.Or(p.edited, s.Command)

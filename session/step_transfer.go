@@ -159,7 +159,7 @@ func (p *Permit) List(ctx context.Context, s *List) (Listing, error) {
 	if err := s.site.start(ctx, s); err != nil {
 		return Listing{}, err
 	}
-	entries, err := s.site.List(s.at.Path)
+	entries, err := s.site.List(ctx, s.at.Entry)
 	listing := Listing{Path: s.at.given, Entries: []ListedEntry{}, Truncated: len(entries) > maxEntries}
 	for _, e := range entries[:min(len(entries), maxEntries)] {
 		listing.Entries = append(listing.Entries, ListedEntry{path.Base(e.Path), e.Kind(), e.Size, octal(e.Mode), e.Modified.UTC().Format(time.RFC3339)})

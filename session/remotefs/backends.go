@@ -1,6 +1,7 @@
 package remotefs
 
 import (
+	"bufio"
 	"errors"
 	"io"
 	"io/fs"
@@ -13,7 +14,7 @@ import (
 )
 
 // Disk returns the files of the hub's own machine.
-func Disk(host, home string) *FS { return &FS{Host: host, Home: home, backend: disk{}} }
+func Disk(host, home string) *FS { return &FS{Host: host, Home: home, backend: disk{}, takes: burst} }
 
 type disk struct{}
 
@@ -57,7 +58,7 @@ func ownerOf(info fs.FileInfo) (uid, gid int) {
 // Connect speaks SFTP over a stream, which it then owns.
 func Connect(host string, stream io.ReadWriteCloser) (*FS, error) {
 	f := &FS{Host: host, pace: newPacer(), ended: make(chan struct{}), close: sync.OnceFunc(func() { stream.Close() })}
-	client, err := sftp.NewClientPipe(wire{stream}, wire{stream})
+	client, err := sftp.NewClientPipe(bufio.NewReader(wire{stream}), wire{stream}, sftp.MaxPacketUnchecked(burst*chunk))
 	if err == nil {
 		f.Home, err = client.Getwd()
 	}

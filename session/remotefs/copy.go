@@ -16,7 +16,8 @@ import (
 // wideFile is the size from which a file is worth a second session.
 const wideFile = 16 << 20
 
-var buffers = sync.Pool{New: func() any { return new([chunk]byte) }}
+// buffers has a pool for each number of chunks.
+var buffers [burst + 1]sync.Pool
 
 // handle is an open file, and what its errors must name.
 type handle struct {
@@ -44,9 +45,9 @@ func (f *FS) openFile(name string) (*handle, Entry, error) {
 	return &handle{opened, f, name, name, os.O_RDONLY}, entryOf(name, info), nil
 }
 
-// ReadAt and WriteAt go a chunk at a time: on more, the library takes a short read for the file's end.
+// ReadAt asks for one packet at most: on more, the library takes a short read for the file's end.
 func (h *handle) ReadAt(p []byte, offset int64) (int, error) {
-	n, err := h.file.ReadAt(p[:min(len(p), chunk)], offset)
+	n, err := h.file.ReadAt(p[:min(len(p), burst*chunk)], offset)
 	if errors.Is(err, io.EOF) {
 		return n, io.EOF
 	}
@@ -65,6 +66,8 @@ type flow struct {
 	pace *pacer
 	// moved, if set, counts the bytes. It is called from many goroutines.
 	moved func(int64)
+	// most is how many chunks to may be given at once, if more than one.
+	most int
 }
 
 // errShrunk is the failure of a source that ends before its size.
@@ -80,7 +83,7 @@ func (fl flow) all(ctx context.Context, size, most int64) (int64, error) {
 		if err := context.Cause(ctx); err != nil {
 			return at, err
 		}
-		n, err := fl.piece(at, chunk, fl.pace.enter(), false)
+		n, err := fl.piece(at, chunk, fl.pace.enter(1), false)
 		if at += int64(n); err != nil || n < chunk || at > most {
 			return at, err
 		}
@@ -89,21 +92,27 @@ func (fl flow) all(ctx context.Context, size, most int64) (int64, error) {
 
 func (fl flow) span(ctx context.Context, size int64) error {
 	group, going := errgroup.WithContext(ctx)
-	for at := int64(0); at < size && going.Err() == nil; at += chunk {
-		start := fl.pace.enter()
+	for at := int64(0); at < size && going.Err() == nil; {
+		s, from := fl.pace.enter(fl.most), at
+		length := min(int64(s.chunks)*chunk, size-at)
+		at += length
 		group.Go(guarded(func() error {
-			_, err := fl.piece(at, int(min(chunk, size-at)), start, true)
+			_, err := fl.piece(from, int(length), s, true)
 			return err
 		}))
 	}
 	return cmp.Or(group.Wait(), context.Cause(ctx))
 }
 
-// piece moves one chunk, which has entered the pacer.
-func (fl flow) piece(at int64, size int, start time.Time, whole bool) (int, error) {
-	defer func() { fl.pace.leave(time.Since(start)) }()
-	buffer := buffers.Get().(*[chunk]byte)
-	defer buffers.Put(buffer)
+// piece moves what one slot holds.
+func (fl flow) piece(at int64, size int, s slot, whole bool) (int, error) {
+	defer func() { fl.pace.leave(s.chunks, time.Since(s.start)) }()
+	kept, _ := buffers[s.chunks].Get().(*[]byte)
+	if kept == nil {
+		kept = new(make([]byte, s.chunks*chunk))
+	}
+	defer buffers[s.chunks].Put(kept)
+	buffer := *kept
 	n, err := fl.from.ReadAt(buffer[:size], at)
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
@@ -132,17 +141,18 @@ func paceOf(sides ...*FS) *pacer {
 type twin struct {
 	first  *handle
 	second atomic.Pointer[handle]
+	turn   atomic.Uint32
 }
 
-func (t *twin) at(offset int64) *handle {
-	if second := t.second.Load(); second != nil && offset/chunk%2 == 1 {
+func (t *twin) next() *handle {
+	if second := t.second.Load(); second != nil && t.turn.Add(1)%2 == 1 {
 		return second
 	}
 	return t.first
 }
 
-func (t *twin) ReadAt(p []byte, offset int64) (int, error)  { return t.at(offset).ReadAt(p, offset) }
-func (t *twin) WriteAt(p []byte, offset int64) (int, error) { return t.at(offset).WriteAt(p, offset) }
+func (t *twin) ReadAt(p []byte, offset int64) (int, error)  { return t.next().ReadAt(p, offset) }
+func (t *twin) WriteAt(p []byte, offset int64) (int, error) { return t.next().WriteAt(p, offset) }
 
 // widen opens a large file in a second session, if it can, while the first is already at work.
 func (h *handle) widen(ctx context.Context, wide bool) (t *twin, done func() error) {
@@ -153,7 +163,12 @@ func (h *handle) widen(ctx context.Context, wide bool) (t *twin, done func() err
 	ctx, cancel := context.WithCancel(ctx)
 	var opening errgroup.Group
 	opening.Go(guarded(func() error {
-		other, err := h.fs.Another(ctx)
+		stream, err := h.fs.Another(ctx)
+		if err != nil {
+			return err
+		}
+		defer context.AfterFunc(ctx, func() { stream.Close() })()
+		other, err := Connect(h.fs.Host, stream)
 		if err != nil {
 			return err
 		}
@@ -208,7 +223,7 @@ func (f *FS) Copy(ctx context.Context, w Write, from *FS, name string) (size int
 	err = f.write(ctx, w, func(draft *handle) (int64, error) {
 		reader, closeReader := source.widen(ctx, wide)
 		writer, closeWriter := draft.widen(ctx, wide)
-		size, err = flow{writer, reader, paceOf(f, from), w.Moved}.all(ctx, found.Size, 1<<30)
+		size, err = flow{writer, reader, paceOf(f, from), w.Moved, f.takes}.all(ctx, found.Size, 1<<30)
 		if err = cmp.Or(err, closeWriter(), closeReader()); errors.Is(err, errShrunk) {
 			err = from.fail("read", name, err)
 		} else if err == nil && found.Size <= chunk && size > 1<<30 {

@@ -13,6 +13,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -54,17 +55,21 @@ type file interface {
 type FS struct {
 	// Host names the machine in errors, and Home is where relative paths start.
 	Host, Home string
-	// Another, if set, opens a further session for a large file. A session carries at most one SSH
-	// window in a round trip.
-	Another func(context.Context) (*FS, error)
+	// Another, if set, starts a further server, for a large file or folder. A session carries at most
+	// one SSH window in a round trip.
+	Another func(context.Context) (io.ReadWriteCloser, error)
 	// Littered, if set, is told of a temporary file that could not be removed.
 	Littered func(name string)
 
 	backend backend
+	// takes is how many chunks may be written at once, if more than one.
+	takes int
 	// pace is nil on a disk.
 	pace  *pacer
 	close func()
-	ended chan struct{}
+	// listing is set while a second server lists a folder.
+	listing atomic.Bool
+	ended   chan struct{}
 }
 
 // Close ends the session, and with it whatever waits on it.
@@ -260,8 +265,12 @@ func guarded(work func() error) func() error {
 }
 
 // List returns a folder's entries, by name.
-func (f *FS) List(dir string) ([]Entry, error) {
-	infos, err := f.backend.ReadDir(dir)
+func (f *FS) List(ctx context.Context, folder Entry) ([]Entry, error) {
+	dir := folder.Path
+	infos, err := f.readLargeDir(ctx, folder)
+	if err != nil {
+		infos, err = f.backend.ReadDir(dir)
+	}
 	if err != nil {
 		return nil, f.fail("list", dir, err)
 	}

@@ -8,6 +8,8 @@ import (
 const (
 	// chunk is the largest packet that every server takes whole.
 	chunk = 32 << 10
+	// burst is how many chunks a read asks for at once on a fast link. A server may answer with fewer.
+	burst = 4
 	// The bounds of a window, in chunks.
 	leastWindow, firstWindow, mostWindow = 2, 8, 192
 	// maxQueue is how long chunks may make others wait. A pane's keys share their connection.
@@ -30,29 +32,37 @@ func newPacer() *pacer {
 	return p
 }
 
-// enter waits for room. Chunks that are underway always end, if only with their session.
-func (p *pacer) enter() time.Time {
+// slot is some chunks that are underway together.
+type slot struct {
+	chunks int
+	start  time.Time
+}
+
+// enter waits for room for one chunk, or in a wide window for as many as most. Chunks that are
+// underway always end, if only with their session.
+func (p *pacer) enter(most int) slot {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for p.underway >= int(p.window) {
 		p.room.Wait()
 	}
-	p.underway++
-	return time.Now()
+	chunks := max(min(most, int(p.window)/8), 1)
+	p.underway += chunks
+	return slot{chunks, time.Now()}
 }
 
-// leave notes how long a chunk took.
-func (p *pacer) leave(took time.Duration) {
+// leave notes how long some chunks took.
+func (p *pacer) leave(chunks int, took time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.quickest == 0 || took < p.quickest {
 		p.quickest = took
 	}
 	if took > p.quickest+max(maxQueue, p.quickest/2) {
-		p.window = max(p.window-0.5, leastWindow)
+		p.window = max(p.window-float64(chunks)/2, leastWindow)
 	} else if 2*p.underway >= int(p.window) {
-		p.window = min(p.window+1, mostWindow)
+		p.window = min(p.window+float64(chunks), mostWindow)
 	}
-	p.underway--
+	p.underway -= chunks
 	p.room.Broadcast()
 }

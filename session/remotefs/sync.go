@@ -67,7 +67,7 @@ func (s Sync) Compare(ctx context.Context) (plan Plan, err error) {
 		listings := make([][2][]Entry, len(level))
 		failed := atOnce(2*len(level), func(i int) (err error) {
 			if folder := level[i/2].found[i%2]; folder.Exists && ctx.Err() == nil {
-				listings[i/2][i%2], err = s.Sides[i%2].FS.List(folder.Path)
+				listings[i/2][i%2], err = s.Sides[i%2].FS.List(ctx, folder)
 			}
 			return err
 		})

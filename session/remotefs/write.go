@@ -55,7 +55,7 @@ type Write struct {
 func (f *FS) Put(ctx context.Context, w Write, text string) error {
 	return f.write(ctx, w, func(draft *handle) (int64, error) {
 		size := int64(len(text))
-		return flow{draft, strings.NewReader(text), paceOf(f), w.Moved}.all(ctx, size, size)
+		return flow{draft, strings.NewReader(text), paceOf(f), w.Moved, f.takes}.all(ctx, size, size)
 	})
 }
 
