@@ -13,9 +13,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"tandem/session/host"
 	"tandem/session/internal/conn"
 	"tandem/session/job"
 	"tandem/session/policy"
+	"tandem/session/remotefs"
 	"tandem/session/risk"
 	"tandem/session/shell"
 )
@@ -96,6 +98,15 @@ func (s *Tail) clear(ctx context.Context, p *Permit) (err error) {
 	} else if !path.IsAbs(s.file) {
 		s.file = strings.TrimSuffix(c.place.Home, "/") + "/" + s.file
 	}
+	names := []string{path.Clean(s.file)}
+	if c.host == host.Local {
+		names = withResolved(s.file)
+	}
+	for _, name := range names {
+		if err := newGuard(&site{p: p, alias: c.host}).closed(name); err != nil {
+			return err
+		}
+	}
 	c.text = s.command(s.file)
 	c.judgement = judgeCommand(c.text, c.place)
 	p.subject.place, p.subject.text = c.place, c.text
@@ -166,15 +177,15 @@ func (s *Tail) failure(alias string, r *tailReader) error {
 	case exit == 0 && r.began.Load() != nil:
 		return nil
 	case exit == 65:
-		return Errorf("FS_NOT_REGULAR_FILE", "%q on %s is not a regular file; name a log file", s.file, alias)
+		return remotefs.Errorf(remotefs.NotRegularFile, "%q on %s is not a regular file; name a log file", s.file, alias)
 	case strings.HasSuffix(said, "Permission denied") && !s.Sudo:
-		return Errorf("FS_PERMISSION_DENIED", "the login on %s may not read %q; pass sudo: true to read it as root", alias, s.file)
+		return remotefs.Errorf(remotefs.PermissionDenied, "the login on %s may not read %q; pass sudo: true to read it as root", alias, s.file)
 	case strings.HasSuffix(said, "Permission denied"):
-		return Errorf("FS_PERMISSION_DENIED", "even root on %s may not read %q", alias, s.file)
+		return remotefs.Errorf(remotefs.PermissionDenied, "even root on %s may not read %q", alias, s.file)
 	case exit == 66:
-		return Errorf("FS_NOT_FOUND", "no such file on %s: %q; sftp_list shows what a folder holds", alias, s.file)
+		return remotefs.Errorf(remotefs.NotFound, "no such file on %s: %q; sftp_list shows what a folder holds", alias, s.file)
 	}
-	return Errorf("FS_IO_ERROR", "cannot read %q on %s: %s", s.file, alias, cmp.Or(said, "tail ended, and did not say why"))
+	return remotefs.Errorf(remotefs.IOError, "cannot read %q on %s: %s", s.file, alias, cmp.Or(said, "tail ended, and did not say why"))
 }
 
 // tailReader takes in what the script prints.
@@ -248,7 +259,7 @@ func (r *tailReader) await(ctx context.Context, follow time.Duration, enough <-c
 			return "", nil
 		}
 		if quiet > tailSilence+follow {
-			return "", Errorf("FS_IO_ERROR", "the host sent nothing for %s; the file's disk or the link may hang, which health_check shows", tailSilence)
+			return "", remotefs.Errorf(remotefs.IOError, "the host sent nothing for %s; the file's disk or the link may hang, which health_check shows", tailSilence)
 		}
 	}
 }

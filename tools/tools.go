@@ -82,6 +82,9 @@ func Instructions(selected []tool.Tool) string {
 		text += "list_hosts, then exec with a host's alias as session_id. The shell keeps its directory and variables. " +
 			"If a result has waiting_for, answer with send_input; for a password call ask_operator.\n"
 	}
+	if has("edit_file") {
+		text += "To change files, ssh_workspace_mount their folder, then read_file and edit_file with paths like ssh://ALIAS/srv/app/x.\n"
+	}
 	if has("SshConsoleSend") {
 		text += "SshListConnections, then SshConsoleEnsure; SshConsoleSend types, SshConsoleSnapshot looks, and SshExec runs a command on the side.\n"
 	}

@@ -16,6 +16,12 @@ func TestEveryToolDeclaresWhatItChanges(t *testing.T) {
 	agent := l.Agent("claude")
 	pane := agent.Must("SshConsoleEnsure", lab.Args{"connection_id": lab.Plain}).SessionID
 	left := *agent.Must("disconnect", lab.Args{"session_id": agent.Connect(lab.Tmux), "preserve_tmux": true}).TmuxSession
+	l.Write("app/file", "text\n")
+	app, copied := "ssh://"+lab.Plain+l.Path("app"), filepath.Join(l.Home, "copied")
+	l.Write(copied+"/file", "text\n")
+	for _, folder := range []string{"app", "."} {
+		agent.Must("ssh_workspace_mount", lab.Args{"alias": lab.Plain, "remotePath": l.Path(folder)})
+	}
 	most := map[string]lab.Args{
 		"list_hosts": {}, "list_sessions": {}, "SshListConnections": {}, "SshConsoleSnapshot": {},
 		"connection_status": {"session_id": pane},
@@ -34,6 +40,28 @@ func TestEveryToolDeclaresWhatItChanges(t *testing.T) {
 		"SshConsoleEnsure":  {"connection_id": lab.Tmux, "force_replace": true},
 		"SshConsoleSend":    {"input": "touch a"},
 		"SshExec":           {"connection_id": lab.Plain, "command": "touch a"},
+
+		"ssh_tunnel_list": {}, "ssh_workspace_hosts": {}, "ssh_workspace_status": {},
+		"health_check":          {"session_id": pane},
+		"tail_log":              {"session_id": pane, "file_path": "app/file", "follow_ms": 1},
+		"ssh_tunnel_open":       socksArgs(lab.Plain, 0),
+		"ssh_tunnel_close":      {"tunnel_id": tunnelOf(t, agent.Must("ssh_tunnel_open", socksArgs(lab.Plain, 0))).ID},
+		"db_query":              {"session_id": pane, "type": "postgres", "database": "postgres", "query": "select 1", "db_user": "lab", "db_host": l.PostgresServer().Socket},
+		"sftp_list":             {"session_id": pane},
+		"sftp_upload":           {"session_id": pane, "local_path": copied + "/file", "remote_path": "uploaded"},
+		"sftp_download":         {"session_id": pane, "remote_path": "app/file", "local_path": copied + "/downloaded"},
+		"sync":                  {"session_id": pane, "local_path": copied, "remote_path": "synced"},
+		"deploy":                {"session_id": pane, "files": []lab.Args{{"local": copied + "/file", "remote": "deployed"}}},
+		"backup":                {"session_id": pane, "paths": []string{"app"}, "local_dest": copied},
+		"ssh_workspace_mount":   {"alias": lab.Tmux, "remotePath": l.Path("app")},
+		"ssh_workspace_unmount": {"workspacePath": app},
+		"ssh_workspace_exec":    {"alias": lab.Plain, "command": "touch a"},
+		"read_file":             {"path": app + "/file"},
+		"glob":                  {"path": app, "pattern": "*"},
+		"grep":                  {"path": app, "pattern": "text"},
+		"workspace_changes":     {"path": app},
+		"edit_file":             {"path": app + "/file", "old_text": "text", "new_text": "more text"},
+		"write_file":            {"path": app + "/new", "content": "text"},
 	}
 	var list struct {
 		Tools []struct {
@@ -51,6 +79,9 @@ func TestEveryToolDeclaresWhatItChanges(t *testing.T) {
 		} else {
 			checkEffect(t, l, agent, tool.Name, most[tool.Name], tool.Annotations.ReadOnlyHint)
 		}
+	}
+	for _, path := range []string{filepath.Join(l.Hub, "config.toml"), l.Server.Key} {
+		wantFailure(t, agent.Call("tail_log", lab.Args{"session_id": "local", "file_path": path}), "FS_PERMISSION_DENIED", "closed to agents")
 	}
 }
 

@@ -84,7 +84,11 @@ func Status(w io.Writer, dir string, asJSON bool) error {
 		}
 		agents = append(agents, []string{a.Name, state, a.Doing})
 	}
-	return errors.Join(printTable(w, panes), printTable(w, agents))
+	tunnels := [][]string{{"TUNNEL", "PORT", "HOST", "TO", "STATE"}}
+	for _, t := range s.Tunnels {
+		tunnels = append(tunnels, []string{t.ID, fmt.Sprint(t.LocalPort), t.Host, t.Destination(), t.State})
+	}
+	return errors.Join(printTable(w, panes), printTable(w, agents), printTable(w, tunnels))
 }
 
 // printTable prints nothing for a table that has only its heading.
