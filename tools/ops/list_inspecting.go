@@ -1,5 +1,0 @@
-package ops
-
-import "tandem/tools/tool"
-
-var inspecting = []tool.Tool{healthCheck, tailLog, tunnelOpen, tunnelList, tunnelClose}

@@ -1,5 +1,0 @@
-package ops
-
-import "tandem/tools/tool"
-
-var moving = []tool.Tool{deploy, backup, syncFolders}
