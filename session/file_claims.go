@@ -3,18 +3,9 @@ package session
 import (
 	"context"
 	"fmt"
-	"io"
-	"os"
-	"os/user"
 	"path"
-	"path/filepath"
-	"slices"
 	"strings"
-	"sync"
 
-	"golang.org/x/sync/errgroup"
-
-	"tandem/session/host"
 	"tandem/session/policy"
 	"tandem/session/remotefs"
 	"tandem/session/risk"
@@ -23,108 +14,6 @@ import (
 
 // maxPreview is the size of the largest file whose change a request shows.
 const maxPreview = 256 << 10
-
-// guard knows what is closed to every file tool on a site, and which places of the operator's hold
-// things that get run.
-type guard struct {
-	site *site
-	// hub is the hub's folder, by each of its names. A host may be this very machine.
-	hub []string
-	// homes are the operator's, resolved, and keys the ones that their ssh config names.
-	homes, programs, keys func() []string
-}
-
-func newGuard(s *site) *guard {
-	h := s.p.hub
-	return &guard{
-		site: s, hub: h.workspaces.closed, keys: sync.OnceValue(h.identityFiles),
-		homes: sync.OnceValue(func() []string {
-			homes := []string{host.Getenv(h.loginEnv(), "HOME")}
-			if me, err := user.Current(); err == nil {
-				homes = append(homes, me.HomeDir)
-			}
-			return withResolved(homes...)
-		}),
-		programs: sync.OnceValue(func() []string { return withResolved(filepath.SplitList(host.Getenv(h.loginEnv(), "PATH"))...) }),
-	}
-}
-
-// withResolved returns absolute local paths both as they are and without symlinks.
-func withResolved(names ...string) (all []string) {
-	for _, name := range names {
-		if !filepath.IsAbs(name) {
-			continue
-		}
-		all = append(all, filepath.Clean(name))
-		if resolved, err := filepath.EvalSymlinks(name); err == nil {
-			all = append(all, resolved)
-		}
-	}
-	slices.Sort(all)
-	return slices.Compact(all)
-}
-
-// identityFiles runs ssh for every host, so it is kept for files that look like a key.
-func (h *Hub) identityFiles() []string {
-	aliases, _ := h.aliases()
-	found := make([][]string, len(aliases))
-	var group errgroup.Group
-	group.SetLimit(8)
-	for i, alias := range aliases {
-		group.Go(func() error {
-			resolved, err := h.hosts.Resolve(h.ctx, alias)
-			found[i] = resolved.IdentityFiles
-			return err
-		})
-	}
-	// A host that does not resolve uses no key.
-	_ = group.Wait()
-	return withResolved(slices.Concat(found...)...)
-}
-
-// closed fails for a resolved path in the hub's folder, or one of the operator's private keys. Case is
-// ignored, as a Mac's disk does.
-func (g *guard) closed(name string) error {
-	in := func(folder string) bool { return remotefs.Within(strings.ToLower(name), strings.ToLower(folder)) }
-	switch {
-	case slices.ContainsFunc(g.hub, in):
-		return remotefs.Errorf(remotefs.PermissionDenied, "%s is in Tandem's own folder, which is closed to agents", remotefs.Show(name))
-	case g.site.alias != host.Local:
-	case looksLikeKey(name) && (slices.ContainsFunc(g.sshFolders(), in) || slices.ContainsFunc(g.keys(), in)),
-		slices.ContainsFunc(g.homes(), func(home string) bool { return in(home + "/.ssh") }) &&
-			strings.HasPrefix(strings.ToLower(path.Base(name)), "id_") && !strings.HasSuffix(name, ".pub"):
-		return remotefs.Errorf(remotefs.PermissionDenied, "%s is one of the operator's private keys, which are closed to agents", remotefs.Show(name))
-	}
-	return nil
-}
-
-func (g *guard) sshFolders() (folders []string) {
-	for _, home := range g.homes() {
-		folders = append(folders, withResolved(home+"/.ssh")...)
-	}
-	return folders
-}
-
-func looksLikeKey(name string) bool {
-	if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() > 64<<10 {
-		return false
-	}
-	file, err := os.Open(name)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, 1024))
-	return strings.Contains(string(head), "PRIVATE KEY") || strings.HasPrefix(string(head), "PuTTY-User-Key")
-}
-
-// getsRun reports whether a new file of the operator's is a setting, a hook or on their PATH.
-func (g *guard) getsRun(name string) bool {
-	return paths.IsStartup(name) || strings.Contains(name, "/.git/hooks/") || slices.Contains(g.programs(), path.Dir(name)) ||
-		slices.ContainsFunc(g.homes(), func(home string) bool {
-			return strings.HasPrefix(name, home+"/.") || remotefs.Within(name, home+"/Library")
-		})
-}
 
 // spot is a path as an agent gave it, made absolute, and what it leads to.
 type spot struct {

@@ -27,7 +27,7 @@ func (s *Adopt) prepare(ctx context.Context, p *Permit) ([]claim, error) {
 	if err := a.checkRoute(s.Host, s.Jump); err != nil {
 		return nil, err
 	}
-	if s.Host == host.Local || strings.ContainsFunc(s.Name, unicode.IsControl) || strings.ContainsAny(s.Name, ":.") || strings.HasPrefix(s.Name, "$") {
+	if s.Host == host.Local || !isSessionName(s.Name) {
 		return nil, Errorf(CodeInvalidArguments, "tmux_session must be the name of a session on an SSH host, without a window or pane")
 	}
 	panes := p.hub.livePanes()
@@ -67,6 +67,10 @@ func (s *Adopt) prepare(ctx context.Context, p *Permit) ([]claim, error) {
 		}
 	}
 	return []claim{{host: s.Host, text: text, insist: "lets the agent read and type in a tmux session that Tandem did not make"}}, nil
+}
+
+func isSessionName(name string) bool {
+	return !strings.ContainsFunc(name, unicode.IsControl) && !strings.ContainsAny(name, ":.") && !strings.HasPrefix(name, "$")
 }
 
 func (s *Adopt) shows(lp *livePane) bool {

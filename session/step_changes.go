@@ -129,7 +129,7 @@ func (s *Changes) maskHunks(diff string) string {
 	lines := strings.Split(diff, "\n")
 	signs := make([]string, len(lines))
 	for i, line := range lines {
-		if line != "" && strings.Contains("+- ", line[:1]) {
+		if strings.IndexAny(line, "+- ") == 0 {
 			signs[i], lines[i] = line[:1], line[1:]
 		}
 	}

@@ -14,7 +14,7 @@ func TestDoctorNamesTheStepThatFails(t *testing.T) {
 	key := "IdentityFile " + l.Server.Key
 	l.AddHost(l.Server.EntryWith("far", key, "ProxyJump plain") + l.Server.EntryWith("down", fmt.Sprint("Port ", l.FreePort())) +
 		l.Server.EntryWith("beyond", "ProxyJump down") + l.Server.EntryWith("keyless") + l.Server.EntryWith("mute", "ProxyCommand true") +
-		l.Server.EntryWith("stranger", key, "UserKnownHostsFile "+l.Dir+"/none") + secondFactor(l, "314159").Entry("coded"))
+		l.Server.EntryWith("stranger", key, "UserKnownHostsFile "+l.Dir+"/none") + secondFactor(l).Entry("coded"))
 	wantRun(t, l.Run("doctor"), 0, "OpenSSH", "keyless")
 	wantRun(t, l.Run("doctor", "far"), 0, "plain login", "from plain", "far host key", "SHA256:", l.Server.Key, "bash", "far tmux")
 	for host, step := range map[string]string{
@@ -29,7 +29,7 @@ func TestDoctorNamesTheStepThatFails(t *testing.T) {
 
 	term := l.Terminal(120, 20, lab.Binary(t), "doctor", "coded")
 	term.Await("Verification code:")
-	term.Enter("314159")
+	term.Enter(rightCode)
 	term.Await(regexp.QuoteMeta("with keyboard-interactive"))
 	wantEqual(t, "exit status", term.AwaitExit(), "0")
 }

@@ -27,7 +27,7 @@ func mustRun(t *testing.T, cmd *exec.Cmd) string {
 func wantMainJob(t *testing.T, l *lab.Lab, env []string, command ...string) {
 	t.Helper()
 	relay := exec.Command(command[0], command[1:]...)
-	relay.Dir, relay.Env = "/", append(env, "PATH=/usr/bin:/bin")
+	relay.Dir, relay.Env = "/", append([]string{"PATH=/usr/bin:/bin"}, env...)
 	client := l.Client(relay)
 	client.Initialize("lab")
 	wantDone(t, client.Exec(lab.Plain, "echo hi"), 0, "hi\n")
@@ -134,7 +134,7 @@ func TestDoctorSaysHowToMendTheSetUp(t *testing.T) {
 	wantRun(t, l.Run("doctor"), 0, "none runs", "SSH_AUTH_SOCK is not set")
 	l.Agent("claude")
 	usual := l.Env
-	l.Env = append(usual[:len(usual):len(usual)], "SSH_AUTH_SOCK="+l.KeyAgent(l.Server.Key))
+	l.Env = append(l.Env, "SSH_AUTH_SOCK="+l.KeyAgent(l.Server.Key))
 	wantRun(t, l.Run("doctor"), 0, "agents: 1", "keys: 1")
 	l.Env[len(usual)] = "SSH_AUTH_SOCK=" + l.Dir + "/gone"
 	l.Configure("mode = 'sometimes'")

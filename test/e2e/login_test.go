@@ -227,14 +227,16 @@ func TestLoginWithAPassword(t *testing.T) {
 	wantNoText(t, l.Read(filepath.Join(l.Hub, "audit.jsonl"))+term.Screen(), "right one", "wrong one")
 }
 
-// secondFactor is a server that wants any key, and then a code.
-func secondFactor(l *lab.Lab, code string) *lab.Server {
+const rightCode = "314159"
+
+// secondFactor is a server that wants any key, and then rightCode.
+func secondFactor(l *lab.Lab) *lab.Server {
 	challenge := func(_ ssh.ConnMetadata, ask ssh.KeyboardInteractiveChallenge) (*ssh.Permissions, error) {
 		answers, err := ask("", "", []string{"Verification code:"}, []bool{false})
-		if err == nil && strings.Join(answers, "") != code {
+		if err == nil && strings.Join(answers, "") != rightCode {
 			err = errors.New("wrong")
 		}
-		return nil, err
+		return &ssh.Permissions{}, err
 	}
 	return l.Front(&ssh.ServerConfig{PublicKeyCallback: func(ssh.ConnMetadata, ssh.PublicKey) (*ssh.Permissions, error) {
 		return nil, &ssh.PartialSuccessError{Next: ssh.ServerAuthCallbacks{KeyboardInteractiveCallback: challenge}}
@@ -243,11 +245,11 @@ func secondFactor(l *lab.Lab, code string) *lab.Server {
 
 func TestLoginWithASecondFactor(t *testing.T) {
 	l := newLab(t, auto)
-	l.AddHost(secondFactor(l, "314159").Entry("guarded"))
+	l.AddHost(secondFactor(l).Entry("guarded"))
 	agent, term := l.Agent("claude"), l.Attach()
 	call := agent.StartExec("guarded", "echo in")
 	answerLogin(term, "Verification code", "271828")
-	answerLogin(term, "Verification code", "314159")
+	answerLogin(term, "Verification code", rightCode)
 	wantDone(t, call.Result(), 0, "in\n")
 }
 

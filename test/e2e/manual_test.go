@@ -21,7 +21,8 @@ func TestExamplesInTheManualRun(t *testing.T) {
 		text, _ := os.ReadFile(page)
 		for _, block := range regexp.MustCompile("(?ms)^```sh\n(.*?)^```").FindAllSubmatch(text, -1) {
 			shell := exec.Command("sh", "-exc", string(block[1]))
-			shell.Dir, shell.Env = l.Home, append(l.Command().Env, "PATH="+filepath.Dir(lab.Binary(t))+":"+os.Getenv("PATH"))
+			shell.Dir, shell.Env = l.Home, l.Command().Env
+			shell.Env = append(shell.Env, "PATH="+filepath.Dir(lab.Binary(t))+":"+os.Getenv("PATH"))
 			wantNoText(t, mustRun(t, shell), `"ok":false`)
 			blocks++
 		}

@@ -22,7 +22,7 @@ func TestOneLoginServesPanesAndOneShots(t *testing.T) {
 
 func TestFiftyHostsBehindOneBastion(t *testing.T) {
 	l := newLab(t, auto)
-	bastion := secondFactor(l, "314159")
+	bastion := secondFactor(l)
 	l.AddHost(bastion.Entry("bastion"))
 	for i := range 50 {
 		l.AddHost(l.Server.EntryWith(fmt.Sprint("plain", i), "IdentityFile "+l.Server.Key, "ProxyJump bastion"))
@@ -32,7 +32,7 @@ func TestFiftyHostsBehindOneBastion(t *testing.T) {
 	for i := range 50 {
 		calls = append(calls, agent.Start("SshExec", lab.Args{"connection_id": fmt.Sprint("plain", i), "command": fmt.Sprint("echo ", i)}))
 	}
-	answerLogin(term, "Verification code", "314159")
+	answerLogin(term, "Verification code", rightCode)
 	for i, call := range calls {
 		if r := call.Result(); r.Stdout != fmt.Sprintln(i) {
 			t.Fatalf("host %d: %v", i, r)
@@ -82,11 +82,11 @@ func TestForcedCommandGetsOnlyWhatIsTyped(t *testing.T) {
 
 func TestCallsBehindOneQuestionAreAllPending(t *testing.T) {
 	l := newLab(t, auto)
-	l.AddHost(secondFactor(l, "314159").Entry("bastion") + l.Server.EntryWith("one two", "IdentityFile "+l.Server.Key, "ProxyJump bastion"))
+	l.AddHost(secondFactor(l).Entry("bastion") + l.Server.EntryWith("one two", "IdentityFile "+l.Server.Key, "ProxyJump bastion"))
 	agent := l.Agent("claude")
 	calls := []lab.Result{agent.Must("connect", lab.Args{"host": "one"}), agent.Must("connect", lab.Args{"host": "two"}), oneShot(agent, "two", "true")}
 	wantEqual(t, "requests", l.Status().Requests, 1)
-	answerLogin(l.Attach(), "Verification code", "314159")
+	answerLogin(l.Attach(), "Verification code", rightCode)
 	for _, r := range calls {
 		wantEqual(t, "status", r.Status, "pending_approval")
 		wantEqual(t, "failed", agent.Collect(r.JobID).IsError, false)

@@ -87,4 +87,3 @@ func TestMoveStaysInTheList(t *testing.T) {
 		}
 	}
 }
-

@@ -73,10 +73,10 @@ func allowed(safe, legacy, configured []string) []string {
 
 func algorithmsOf(h host.Host) ssh.Config {
 	safe, legacy := ssh.SupportedAlgorithms(), ssh.InsecureAlgorithms()
-	exchanges := append(safe.KeyExchanges, "curve25519-sha256@libssh.org")
+	safe.KeyExchanges = append(safe.KeyExchanges, "curve25519-sha256@libssh.org")
 	return ssh.Config{
 		Ciphers: allowed(safe.Ciphers, legacy.Ciphers, h.Ciphers), MACs: allowed(safe.MACs, legacy.MACs, h.MACs),
-		KeyExchanges: allowed(exchanges, legacy.KeyExchanges, h.KeyExchanges),
+		KeyExchanges: allowed(safe.KeyExchanges, legacy.KeyExchanges, h.KeyExchanges),
 	}
 }
 

@@ -152,21 +152,9 @@ func (p *Pane) catchUp(c tmux.Capture, unchanged bool) {
 		p.current.Unsent = true
 		p.finish(nil)
 	}
-	cursorLine := c.Lines[len(c.Lines)-1]
-	standing, known := shell.ParseStanding(c.Path)
-	i := slices.IndexFunc(p.shells, func(l level) bool { return l.level == standing.Level })
-	if known = known && i >= 0; known {
-		p.shells = p.shells[:i+1]
-	}
-	kind := p.place().Shell
-	// A plain sh does not say when the operator's command starts.
-	atPrompt := known && !standing.Running && (kind.Editor() || p.place().nested || shell.IsShell(c.Foreground))
-	if !known {
-		atPrompt = shell.IsShell(c.Foreground) && shell.IsPrompt(cursorLine) && !c.Fullscreen
-	}
+	standing, known, atPrompt := p.findStanding(c)
 	run := p.current
-	if run != nil && !run.Typed && known && !standing.Running && standing.Level == run.note.Level && standing.Number == run.note.Number {
-		// The keys have arrived, and the shell has yet to act on them.
+	if known && run.notYetRead(standing) {
 		p.state = Running
 		return
 	}
@@ -178,16 +166,16 @@ func (p *Pane) catchUp(c tmux.Capture, unchanged bool) {
 		return
 	}
 	top := &p.shells[len(p.shells)-1]
+	samePrompt := known && run == nil && standing.Number == top.number && unchanged
+	if atPrompt {
+		top.number, top.Dir = max(top.number, standing.Number), standing.Dir
+	}
+	if top.Dir == "" && !top.nested {
+		top.Dir = c.Dir
+	}
 	if !atPrompt {
-		if top.Dir == "" && !top.nested {
-			top.Dir = c.Dir
-		}
 		p.resumeRunning(c.Foreground)
 		return
-	}
-	samePrompt := known && run == nil && standing.Number == top.number && unchanged
-	if top.number, top.Dir = max(top.number, standing.Number), standing.Dir; top.Dir == "" && !top.nested {
-		top.Dir = c.Dir
 	}
 	if run != nil {
 		var exit *int
@@ -200,12 +188,29 @@ func (p *Pane) catchUp(c tmux.Capture, unchanged bool) {
 	if samePrompt && !p.entered && !p.unsent && p.editing {
 		return
 	}
-	// Keys may have been lost on the way, or typed by someone on the host.
+	p.doubtLine(c.Lines[len(c.Lines)-1])
+}
+
+// findStanding reads the last mark that tmux kept, and forgets the shells that have ended.
+func (p *Pane) findStanding(c tmux.Capture) (standing shell.Standing, known, atPrompt bool) {
+	standing, known = shell.ParseStanding(c.Path)
+	i := slices.IndexFunc(p.shells, func(l level) bool { return l.level == standing.Level })
+	if !known || i < 0 {
+		return standing, false, shell.IsShell(c.Foreground) && shell.IsPrompt(c.Lines[len(c.Lines)-1]) && !c.Fullscreen
+	}
+	p.shells = p.shells[:i+1]
+	// A plain sh does not say when the operator's command starts.
+	return standing, true, !standing.Running && (p.place().Shell.Editor() || p.place().nested || shell.IsShell(c.Foreground))
+}
+
+// doubtLine forgets what is typed at the prompt: keys may have been lost on the way, or typed by
+// someone on the host.
+func (p *Pane) doubtLine(cursorLine string) {
 	p.input = input{typist: p.typist, editing: true}
 	switch {
 	case continuation.MatchString(cursorLine):
 		p.line, p.unsent = shell.Line{BeforeLost: true}, true
-	case kind.Editor():
+	case p.place().Shell.Editor():
 		p.line, p.doubt = shell.Unknown(), true
 		p.probe()
 	case !shell.IsPrompt(cursorLine) && cursorLine != "":
@@ -233,6 +238,11 @@ func (p *Pane) resumeRunning(foreground string) {
 		p.start(&Run{begun: true}, foreground)
 	}
 	p.state = Running
+}
+
+// notYetRead reports whether a command's keys have arrived, and the shell has yet to act on them.
+func (r *Run) notYetRead(at shell.Standing) bool {
+	return r != nil && !r.Typed && !at.Running && at.Level == r.note.Level && at.Number == r.note.Number
 }
 
 // recover adds to a command's output what tmux has of the rest.
