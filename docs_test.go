@@ -109,7 +109,7 @@ func manual() map[string]string {
 
 // The blocks marked sh are also run, in test/e2e.
 func TestExamplesParse(t *testing.T) {
-	block, command := regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```"), regexp.MustCompile(`(?m)^tandem [^#>|\n]*`)
+	block, command := regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```"), regexp.MustCompile(`(?m)^tandem ('[^']*'|[^'#>|\n])*`)
 	for path, text := range manual() {
 		for _, found := range block.FindAllStringSubmatch(text, -1) {
 			var err error

@@ -70,7 +70,7 @@ func refusal(c claim, d policy.Decision) error {
 	case d.Verdict != policy.Refuse:
 		return nil
 	case d.Refusal == policy.ReadOnly:
-		return Errorf(CodeReadOnly, "%s is read-only for agents, so it takes no input; read_output still works, and the operator can change the mode", c.host)
+		return Errorf(CodeReadOnly, "%s is read-only for agents, so nothing there is typed or changed; tools that only look, such as read_output, still work, and the operator can change the mode", c.host)
 	}
 	line := c.line + max(d.Line, 1)
 	return &Error{

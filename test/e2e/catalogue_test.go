@@ -13,6 +13,7 @@ import (
 // shows what each tool really does when it is asked to do the most it can.
 func TestEveryToolDeclaresWhatItChanges(t *testing.T) {
 	l := newLab(t, auto)
+	l.AddHost(l.Server.Entry("spare"))
 	agent := l.Agent("claude")
 	pane := agent.Must("SshConsoleEnsure", lab.Args{"connection_id": lab.Plain}).SessionID
 	left := *agent.Must("disconnect", lab.Args{"session_id": agent.Connect(lab.Tmux), "preserve_tmux": true}).TmuxSession
@@ -36,7 +37,7 @@ func TestEveryToolDeclaresWhatItChanges(t *testing.T) {
 		"disconnect":        {"session_id": agent.Connect(lab.Plain)},
 		"ask_operator":      {"message": "Now?"},
 		"tools_config":      {"action": "reset"},
-		"host_security":     {"action": "set", "host": "local", "readonly": true},
+		"host_security":     {"action": "set", "host": "spare", "readonly": true},
 		"SshConsoleEnsure":  {"connection_id": lab.Tmux, "force_replace": true},
 		"SshConsoleSend":    {"input": "touch a"},
 		"SshExec":           {"connection_id": lab.Plain, "command": "touch a"},
