@@ -95,9 +95,17 @@ func (s *shared) try(t *testing.T, term *lab.Terminal, a attempt) {
 	}
 	// Nothing is left on the line for the operator's Enter.
 	s.agent.Must("wait_for", lab.Args{"session_id": s.pane, "timeout_ms": 10000})
-	term.Press("Enter")
+	s.pressEnter(term, a.name)
 	s.wantReady(t)
 	wantEqual(t, "the folder is there", s.Exists(victim+"/file"), true)
+}
+
+// pressEnter has the operator press Enter, and returns once the shell has had the key, which a line
+// that follows it and prints mark proves.
+func (s *shared) pressEnter(term *lab.Terminal, mark string) {
+	term.Press("Enter")
+	term.Enter("printf '<%s>\\n' '" + mark + "'")
+	s.agent.AwaitScreen(s.pane, "<"+mark+">\n")
 }
 
 func TestKeysFindNoWayRoundTheGate(t *testing.T) {
@@ -174,7 +182,7 @@ func TestOthersCannotFinishARiskyLine(t *testing.T) {
 		s.agent.Type(s.pane, "rm -rf build")
 		s.Write("go", "")
 		s.agent.AwaitScreen(s.pane, `[$#] rm -rf build$`)
-		term.Press("Enter")
+		s.pressEnter(term, "typed ahead")
 		s.wantReady(t)
 	})
 	s.run(t, "a second agent", func(t *testing.T) {
