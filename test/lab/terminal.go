@@ -16,6 +16,9 @@ const Prefix = "C-g"
 // deafTime outlasts the moment after a dialog opens in which no key approves.
 const deafTime = 400 * time.Millisecond
 
+// requestDialog matches the title of any request's dialog.
+const requestDialog = "┏ (Review|Edit, then run|Unknown host key|Password|Question)"
+
 // Terminal is the operator's terminal: the one pane of a tmux server of its own.
 type Terminal struct {
 	lab    *Lab
@@ -117,12 +120,20 @@ func (term *Terminal) AwaitExit() (status string) {
 	return status
 }
 
+// open waits for a banner, and opens the dialog with that title. An agent hears an answer before the
+// screen shows it, so the last request's dialog, and with it its banner, has to go first.
+func (term *Terminal) open(banner, title string) string {
+	term.lab.t.Helper()
+	term.AwaitGone(requestDialog)
+	term.Await(banner)
+	term.Press(Prefix, "a")
+	return term.Await(title)
+}
+
 // Open waits for a banner, opens the dialog with that title, and returns the screen once it takes keys.
 func (term *Terminal) Open(banner, title string) string {
 	term.lab.t.Helper()
-	term.Await(banner)
-	term.Press(Prefix, "a")
-	term.Await(title)
+	term.open(banner, title)
 	time.Sleep(deafTime)
 	return term.Screen()
 }
@@ -145,9 +156,7 @@ func (term *Terminal) Decide(key string) string {
 // Deny denies the only request for approval, and returns the dialog as it was.
 func (term *Terminal) Deny() string {
 	term.lab.t.Helper()
-	term.Await("APPROVAL")
-	term.Press(Prefix, "a")
-	screen := term.Await("Review")
+	screen := term.open("APPROVAL", "Review")
 	term.Press("n")
 	term.AwaitGone("Review|APPROVAL")
 	return screen
