@@ -26,6 +26,8 @@ type fileView struct {
 	sum [sha256.Size]byte
 	// read is false if it has only edited the file.
 	read bool
+	// unseen is how many lines follow those that it has been shown from the top.
+	unseen int
 }
 
 func sumOf(text string) [sha256.Size]byte { return sha256.Sum256([]byte(text)) }
@@ -44,7 +46,9 @@ type editLog struct {
 	views     map[viewKey]fileView
 	originals map[fileKey]original
 	kept      int
-	writing   map[fileKey]chan struct{}
+	// exposed has the secrets that edits have put where they are not known for what they are.
+	exposed map[fileKey][]string
+	writing map[fileKey]chan struct{}
 }
 
 // putBounded makes room in a full map by dropping any entry, which it returns.
@@ -73,6 +77,38 @@ func (l *editLog) noteView(agent string, file fileKey, view fileView) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	putBounded(&l.views, maxViews, viewKey{agent, file}, view)
+}
+
+// noteRead notes that an agent was shown count lines of a text, after skipping some.
+func (l *editLog) noteRead(agent string, file fileKey, text string, skipped, count int) {
+	view, total := l.view(agent, file), remotefs.CountLines(text)
+	if sum := sumOf(text); !view.read || view.sum != sum {
+		view = fileView{sum: sum, read: true, unseen: total}
+	}
+	if skipped <= total-view.unseen {
+		view.unseen = min(view.unseen, max(total-skipped-count, 0))
+	}
+	l.noteView(agent, file, view)
+}
+
+func (l *editLog) noteExposed(file fileKey, secrets []string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if delete(l.exposed, file); len(secrets) > 0 {
+		putBounded(&l.exposed, maxOriginals, file, secrets)
+	}
+}
+
+// exposedIn returns the exposed secrets of a file, or of those in a folder.
+func (l *editLog) exposedIn(alias, name string) (secrets []string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for file, values := range l.exposed {
+		if file.host == alias && remotefs.Within(file.path, name) {
+			secrets = append(secrets, values...)
+		}
+	}
+	return secrets
 }
 
 func (l *editLog) noteWrite(file fileKey, before original) {

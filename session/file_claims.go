@@ -3,8 +3,6 @@ package session
 import (
 	"context"
 	"fmt"
-	"path"
-	"strings"
 
 	"tandem/session/policy"
 	"tandem/session/remotefs"
@@ -14,62 +12,6 @@ import (
 
 // maxPreview is the size of the largest file whose change a request shows.
 const maxPreview = 256 << 10
-
-// spot is a path as an agent gave it, made absolute, and what it leads to.
-type spot struct {
-	given string
-	remotefs.Entry
-}
-
-// locate resolves a path that is not closed.
-func (s *site) locate(ctx context.Context, name string) (at spot, err error) {
-	at.given = path.Clean(remotefs.Absolute(s.Home, name))
-	if err := s.peek(ctx, func() (err error) { at.Entry, err = s.Resolve(name); return err }); err != nil {
-		return at, err
-	}
-	return at, s.guard.closed(at.Path)
-}
-
-// locateTarget is locate for where a file goes: into a folder, if that is what is named.
-func (s *site) locateTarget(ctx context.Context, name, source string) (spot, error) {
-	at, err := s.locate(ctx, name)
-	if err == nil && (at.IsDir() || strings.HasSuffix(name, "/")) {
-		at, err = s.locate(ctx, remotefs.Absolute(s.Home, name)+"/"+path.Base(source))
-	}
-	if err == nil && at.Exists {
-		err = s.WantFile(at.Entry)
-	}
-	return at, err
-}
-
-// recheck fails if a path no longer leads to what was judged.
-func (s *site) recheck(at spot) error {
-	now, err := s.Resolve(at.Path)
-	if err == nil && !now.Same(at.Entry) {
-		return s.Changed(at.Path)
-	}
-	return err
-}
-
-// refind returns what a judged path holds now, and fails if it has come to lead elsewhere.
-func (s *site) refind(at spot) (remotefs.Entry, error) {
-	now, err := s.Resolve(at.Path)
-	if err == nil && now.Path != at.Path {
-		return now, s.Changed(at.Path)
-	}
-	return now, err
-}
-
-// checkLocal refuses a path of the operator's that would depend on the hub's working directory.
-func checkLocal(parameter, name string) error {
-	if !path.IsAbs(name) && name != "~" && !strings.HasPrefix(name, "~/") {
-		return Errorf(CodeInvalidArguments, "%s must be absolute, not %.200q: Tandem does not share your working directory", parameter, name)
-	}
-	return nil
-}
-
-// label names a path and its machine.
-func label(alias, name string) string { return alias + ":" + remotefs.Show(name) }
 
 func (s *site) isSecret(name string) bool {
 	return risk.File(name, paths.Show, s.Home).Class > risk.Read

@@ -145,7 +145,7 @@ func (p *Permit) decide(ctx context.Context, claims []claim) error {
 	}
 	request.Editable = len(claims) == 1 && first.command
 	request.Grantable = request.Editable
-	request.Diff = diffOf(ctx, claims)
+	request.Diff = diffOf(ctx, claims, asking)
 	// An answer may take minutes, for which no session of the host's is held.
 	for _, s := range p.sites {
 		s.park()
@@ -175,10 +175,15 @@ func (p *Permit) decide(ctx context.Context, claims []claim) error {
 // A request shows the changes to at most maxDiffs files, and at most maxDiff bytes of them.
 const maxDiffs, maxDiff = 50, 1 << 20
 
-func diffOf(ctx context.Context, claims []claim) string {
+// diffOf starts with the claims that ask, so that harmless ones cannot crowd them out.
+func diffOf(ctx context.Context, claims, asking []claim) string {
+	asks := map[string]bool{}
+	for _, c := range asking {
+		asks[c.text] = true
+	}
 	var all strings.Builder
 	shown := 0
-	for _, c := range claims {
+	for _, c := range slices.Concat(asking, slices.DeleteFunc(slices.Clone(claims), func(c claim) bool { return asks[c.text] })) {
 		if c.diff == nil {
 			continue
 		}

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 
 	"tandem/session/job"
@@ -32,5 +33,18 @@ func (g *Gauge) Read() (done, total int64) {
 func follow(ctx context.Context, j *job.Job) {
 	if g, ok := ctx.Value(gaugeKey{}).(*Gauge); ok {
 		g.job.Store(j)
+	}
+}
+
+// meter returns what counts an action's bytes towards a total.
+func (p *Permit) meter(total int64) func(int64) {
+	var mu sync.Mutex
+	var done int64
+	p.Progress(0, total)
+	return func(n int64) {
+		mu.Lock()
+		defer mu.Unlock()
+		done += n
+		p.Progress(min(done, total), total)
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync"
+	"strings"
 	"time"
 
 	"tandem/session/host"
@@ -192,12 +192,12 @@ func (s *site) elevate(ctx context.Context) error {
 	return s.openRoot(ctx, s.p.asRoot(s.link, s.alias))
 }
 
-// revive replaces a session that has ended.
+// revive replaces a session that has ended. It asks, since a command may hear of a cut before the session does.
 func (s *site) revive(ctx context.Context) error {
-	if s.Alive() {
+	if _, err := s.Look("/"); !remotefs.Is(err, remotefs.Lost) {
 		return nil
 	}
-	if s.elevated {
+	if s.Close(); s.elevated {
 		return s.openRoot(ctx, s.root)
 	}
 	s.park()
@@ -271,19 +271,6 @@ func (s *site) start(ctx context.Context, step Step) error {
 	return nil
 }
 
-// meter returns what counts an action's bytes towards a total.
-func (p *Permit) meter(total int64) func(int64) {
-	var mu sync.Mutex
-	var done int64
-	p.Progress(0, total)
-	return func(n int64) {
-		mu.Lock()
-		defer mu.Unlock()
-		done += n
-		p.Progress(min(done, total), total)
-	}
-}
-
 // Abortable lets an agent's cancel of the call end the job even once it runs. It is for work that
 // leaves nothing half done.
 func Abortable(call context.Context, work Work) Work {
@@ -304,4 +291,12 @@ func Abortable(call context.Context, work Work) Work {
 		})()
 		return work(ctx, p)
 	}
+}
+
+// orSudo is for the failure of a tool that takes sudo. It says so where the system has denied the login.
+func (s *site) orSudo(err error) error {
+	if s != nil && !s.sudo && remotefs.Is(err, remotefs.PermissionDenied) && strings.HasSuffix(err.Error(), " on "+s.alias+": "+remotefs.Denial) {
+		return remotefs.Errorf(remotefs.PermissionDenied, "%v; sudo: true does it as root", err)
+	}
+	return err
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"tandem/session/host"
+	"tandem/session/internal/lookup"
 	"tandem/session/remotefs"
 	"tandem/session/risk/paths"
 	"tandem/session/shell"
@@ -97,7 +98,7 @@ func (s *Backup) prepare(ctx context.Context, p *Permit) (claims []claim, err er
 // archive leaves out what is closed to agents, and the archive itself. It adds no pattern that is not
 // needed, since some builds of BusyBox take none.
 func (s *Backup) archive() remotefs.Archive {
-	a := remotefs.Archive{Exclude: slices.Clone(s.Exclude)}
+	a := remotefs.Archive{Exclude: slices.Clone(s.Exclude), Home: s.host.Home}
 	covered := func(name string) bool {
 		return slices.ContainsFunc(s.sources, func(at spot) bool { return remotefs.Within(name, at.Path) })
 	}
@@ -117,7 +118,7 @@ func (s *Backup) archive() remotefs.Archive {
 		a.Exclude = append(a.Exclude, remotefs.DraftPattern)
 	}
 	for _, at := range s.sources {
-		a.Paths = append(a.Paths, at.Path)
+		a.Sources = append(a.Sources, remotefs.Source{Given: at.given, Entry: at.Entry})
 	}
 	if s.KeepRemote {
 		a.Keep = "/tmp/tandem-backup-" + strings.ToLower(rand.Text()[:12]) + "/backup.tar.gz"
@@ -147,8 +148,9 @@ func (p *Permit) Backup(ctx context.Context, s *Backup) (result BackedUp, err er
 	if err := s.host.start(ctx, s); err != nil {
 		return result, err
 	}
+	absent := map[string]bool{}
 	for _, at := range s.sources {
-		if result.Paths = append(result.Paths, at.Path); len(p.approved) > 0 {
+		if absent[at.Path] = true; len(p.approved) > 0 {
 			_, changed := s.host.refind(at)
 			err = cmp.Or(err, changed)
 		}
@@ -163,14 +165,14 @@ func (p *Permit) Backup(ctx context.Context, s *Backup) (result BackedUp, err er
 	err = s.local.Receive(ctx, remotefs.Write{To: s.target.Entry, Mode: new(fs.FileMode(0o600))}, func(file io.Writer) error {
 		var damage error
 		end, err := s.host.stream(ctx, archive.Script(), backupTime, func(out io.Reader) error {
-			if result.Files, damage = remotefs.CheckArchive(io.TeeReader(out, file), passed); remotefs.Is(damage, remotefs.IOError) {
+			if result.Files, damage = remotefs.CheckArchive(io.TeeReader(out, file), func(name string) { delete(absent, name) }, passed); remotefs.Is(damage, remotefs.IOError) {
 				return damage
 			}
 			// tar's reason is still to come.
 			_, err := io.Copy(io.Discard, out)
 			return err
 		})
-		result.Errors = slices.Concat([]string{}, s.missing, slices.DeleteFunc(s.host.complaints(end), tarSummary.MatchString))
+		result.Errors = append(append([]string{}, s.missing...), slices.DeleteFunc(s.host.complaints(end), tarSummary.MatchString)...)
 		// With 1 or 2, tar has gone past what it could not read.
 		if err == nil && (damage != nil || end.exit == nil || *end.exit > 2 || strings.Contains(end.stderr, "not recoverable") || *end.exit > 0 && result.Files == 0) {
 			err = remotefs.Errorf(remotefs.IOError, "tar on %s made no usable archive, so nothing was saved: %s", s.host.alias, cmp.Or(strings.Join(result.Errors, "; "), messageOf(damage), "it was killed"))
@@ -184,9 +186,17 @@ func (p *Permit) Backup(ctx context.Context, s *Backup) (result BackedUp, err er
 		}
 		return result, err
 	}
+	result.Paths = []string{}
+	for _, at := range s.sources {
+		if absent[at.Path] {
+			result.Errors = append(result.Errors, remotefs.Show(at.Path)+" is not in the archive: it is excluded, or could not be read")
+		} else {
+			result.Paths = append(result.Paths, at.Path)
+		}
+	}
 	saved, err := s.local.Look(s.target.Path)
 	result.Archive, result.Size, result.Local = cmp.Or(archive.Keep, path.Base(s.target.given)), saved.Size, s.target.given
-	p.outcome, p.failed = sizeOf(saved.Size), len(result.Errors) > 0
+	p.outcome, p.failed = lookup.Size(saved.Size), len(result.Errors) > 0
 	return result, err
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"path"
+	"slices"
 	"strings"
 
 	"tandem/session/remotefs"
@@ -47,7 +48,7 @@ func (s *Changes) prepare(ctx context.Context, p *Permit) (_ []claim, err error)
 	}
 	c := s.site.namesClaim("compare", s.folder)
 	if s.name = "."; s.folder.IsFile() {
-		s.folder, s.name = spot{path.Dir(s.folder.Path), remotefs.Entry{Path: path.Dir(s.folder.Path)}}, path.Base(s.folder.Path)
+		s.folder, s.name = spot{given: path.Dir(s.folder.Path), Entry: remotefs.Entry{Path: path.Dir(s.folder.Path)}}, path.Base(s.folder.Path)
 		return []claim{c}, nil
 	}
 	return []claim{c}, s.site.WantDir(s.folder.Entry)
@@ -60,8 +61,17 @@ func (p *Permit) Changes(ctx context.Context, s *Changes) (Changed, error) {
 	}
 	s.found = Changed{Files: []ChangedFile{}, Source: "git"}
 	inGit, err := s.fromGit(ctx)
+	names, originals := p.hub.workspaces.edits.under(s.site.alias, path.Join(s.folder.Path, s.name))
+	if len(names) > maxFiles {
+		names, s.found.Truncated = names[:maxFiles], s.found.Truncated || !inGit
+	}
 	if !inGit {
-		s.found.Source, err = "edits", s.fromEdits(ctx)
+		s.found.Source = "edits"
+	} else if err == nil && len(names) > 0 {
+		names, err = s.ignored(ctx, names)
+	}
+	if err == nil {
+		err = s.fromEdits(ctx, names, originals)
 	}
 	diff, cut := clipLines(s.diff.String(), maxChangesDiff)
 	s.found.Diff, s.found.Truncated = strings.ToValidUTF8(diff, "\uFFFD"), s.found.Truncated || cut
@@ -70,7 +80,7 @@ func (p *Permit) Changes(ctx context.Context, s *Changes) (Changed, error) {
 
 // add lists a file, and reports whether its text may be shown.
 func (s *Changes) add(name, state string) bool {
-	file := ChangedFile{Path: s.site.uriOf(s.URI, s.folder, name), Status: state}
+	file := ChangedFile{Path: s.site.uriOf(s.folder, name), Status: state}
 	if s.site.withheld(path.Join(s.folder.Path, name)) {
 		file.Note = "not in the diff, since it may hold secrets"
 	}
@@ -133,7 +143,7 @@ func (s *Changes) maskHunks(diff string) string {
 			signs[i], lines[i] = line[:1], line[1:]
 		}
 	}
-	lines = strings.Split(s.site.p.agent.masker(s.site.alias)(strings.Join(lines, "\n")), "\n")
+	lines = strings.Split(s.site.masker(s.folder.Path)(strings.Join(lines, "\n")), "\n")
 	for i := range lines {
 		lines[i] = signs[i] + lines[i]
 	}
@@ -147,11 +157,21 @@ func (s *Changes) gitFailure(end streamed) error {
 	return nil
 }
 
-func (s *Changes) fromEdits(ctx context.Context) error {
-	names, originals := s.site.p.hub.workspaces.edits.under(s.site.alias, path.Join(s.folder.Path, s.name))
-	if len(names) > maxFiles {
-		names, s.found.Truncated = names[:maxFiles], true
-	}
+// ignored returns those of some files that git says nothing of.
+func (s *Changes) ignored(ctx context.Context, names []string) (ignored []string, err error) {
+	_, err = s.site.stream(ctx, remotefs.GitIgnored(s.folder.Path, names), searchTime, func(out io.Reader) error {
+		return remotefs.ReadNames(out, func(name string) bool {
+			if full := path.Join(s.folder.Path, name); slices.Contains(names, full) {
+				ignored = append(ignored, full)
+			}
+			return true
+		})
+	})
+	return ignored, err
+}
+
+// fromEdits compares files with how they were before this hub first wrote them.
+func (s *Changes) fromEdits(ctx context.Context, names []string, originals map[string]original) error {
 	now, err := s.site.LookAll(names)
 	if err != nil {
 		return err
@@ -190,6 +210,6 @@ func (s *Changes) compare(ctx context.Context, name string, before original) (sa
 		*note = "not in the diff: it is a symlink, large or not text, or was replaced by a transfer"
 		return false
 	}
-	s.diff.WriteString(s.site.maskedDiff(name, before.text, after, before.existed))
+	s.diff.WriteString(s.site.maskedDiff(name, full, before.text, after, before.existed))
 	return before.text == after
 }

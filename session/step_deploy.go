@@ -33,8 +33,10 @@ type DeployFile struct {
 
 	source, target spot
 	// old is where the replaced file is kept, and made the folders that were made for a new one.
-	old  string
-	made []string
+	old string
+	// older is where an earlier .bak waits for the check.
+	older string
+	made  []string
 }
 
 // Deploy is the step of uploading files between commands, and taking them back if a check fails.

@@ -33,7 +33,7 @@ func (p *Permit) Deploy(ctx context.Context, s *Deploy) (Deployed, error) {
 			file.Status, file.Error = "error", "not uploaded, because pre_deploy_cmd failed"
 		default:
 			if err := s.put(ctx, file, moved); err != nil {
-				file.Status, file.Error = "error", p.agent.masker(s.host.alias)(err.Error())
+				file.Status, file.Error = "error", p.agent.masker(s.host.alias)(s.host.orSudo(err).Error())
 			} else {
 				file.Status, deployed = "deployed", deployed+1
 			}
@@ -76,8 +76,8 @@ func (s *Deploy) activate(ctx context.Context, result *Deployed) {
 				result.RolledBack, file.Status, file.Backup = false, "error", file.old
 				file.Error = "the new file is still in place, since it could not be taken back: " + err.Error()
 			}
-		case !s.Backup && file.old != "":
-			s.host.Discard(file.old)
+		default:
+			s.tidy(file)
 		}
 	}
 	if undo() {
@@ -108,6 +108,9 @@ func (s *Deploy) put(ctx context.Context, file *DeployFile, moved func(int64)) e
 		switch {
 		case target.Exists && s.Backup:
 			file.old = target.Path + ".bak"
+			if err := s.keepOlder(ctx, file); err != nil {
+				return err
+			}
 		case target.Exists && s.Check != "":
 			file.old = remotefs.DraftBeside(target.Path)
 		default:
@@ -121,10 +124,33 @@ func (s *Deploy) put(ctx context.Context, file *DeployFile, moved func(int64)) e
 		if s.Backup {
 			file.Backup = file.old
 		}
-	case !s.Backup && file.old != "":
-		s.host.Discard(file.old)
+	default:
+		s.tidy(file)
 	}
 	return err
+}
+
+// keepOlder sets an earlier .bak aside, if a rollback may want it.
+func (s *Deploy) keepOlder(ctx context.Context, file *DeployFile) error {
+	if s.Check == "" {
+		return nil
+	}
+	earlier, err := s.host.Look(file.old)
+	if err != nil || !earlier.IsFile() {
+		return err
+	}
+	file.older = remotefs.DraftBeside(file.old)
+	return s.host.Duplicate(ctx, file.old, file.older)
+}
+
+// tidy removes what was kept only for a rollback.
+func (s *Deploy) tidy(file *DeployFile) {
+	if !s.Backup && file.old != "" {
+		s.host.Discard(file.old)
+	}
+	if file.older != "" {
+		s.host.Discard(file.older)
+	}
 }
 
 func (s *Deploy) putBack(file *DeployFile) (err error) {
@@ -135,6 +161,11 @@ func (s *Deploy) putBack(file *DeployFile) (err error) {
 	}
 	if err != nil {
 		return err
+	}
+	if file.older != "" {
+		if err := s.host.Rename(file.older, file.old); err != nil {
+			file.Error = "the earlier .bak is now " + file.older + ": " + err.Error()
+		}
 	}
 	for _, dir := range slices.Backward(file.made) {
 		// One that holds something else by now stays.

@@ -4,14 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path"
-	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
-	"tandem/session/host"
 	"tandem/session/remotefs"
 )
 
@@ -42,9 +37,7 @@ func (s *Mount) prepare(ctx context.Context, p *Permit) (_ []claim, err error) {
 	if s.site, s.at, err = p.openFolder(ctx, s.Alias, "mount", s.Path); err != nil {
 		return nil, err
 	}
-	if slices.Contains(strings.Split(s.Path, "/"), "..") {
-		s.at.given = s.at.Path
-	}
+	s.at.given = s.at.name()
 	// It changes the hub and not the host, so a read-only host allows it.
 	about := subject{host: s.Alias, place: s.site.place, text: "mount " + remotefs.Show(s.at.given), acts: true}
 	return []claim{s.site.namesClaim("mount", s.at)}, p.about(about)
@@ -110,79 +103,4 @@ func (p *Permit) Unmount(_ context.Context, s *Unmount) (Unmounted, error) {
 	}
 	wasMounted, deregistered, unsaved := p.hub.workspaces.unmount(s.mount, s.Deregister)
 	return Unmounted{true, wasMounted, deregistered, messageOf(unsaved)}, nil
-}
-
-// fence fails unless a resolved path lies in a workspace, wherever that one's symlinks lead now.
-func (s *site) fence(name string) error {
-	var roots []string
-	mounts := slices.DeleteFunc(s.p.agent.Mounts(), func(m MountInfo) bool { return m.Host != s.alias })
-	if slices.ContainsFunc(mounts, func(m MountInfo) bool { return remotefs.Within(name, m.Path) }) {
-		return nil
-	}
-	for _, m := range mounts {
-		root, err := s.Resolve(m.Path)
-		if remotefs.Is(err, remotefs.Lost) || err == nil && remotefs.Within(name, root.Path) {
-			return err
-		}
-		roots = append(roots, remotefs.Show(m.URI()))
-	}
-	return remotefs.Errorf(remotefs.OutsideWorkspace, "%s is in no workspace; mount its folder with ssh_workspace_mount. Those on %s are: %s",
-		remotefs.Show(uri(s.alias, name)), s.alias, offer(roots))
-}
-
-// HostDetails describes a host, and holds no secret.
-type HostDetails struct {
-	Alias       string   `json:"alias"`
-	Host        string   `json:"host"`
-	Port        int      `json:"port"`
-	User        string   `json:"user"`
-	Auth        string   `json:"auth"`
-	KeyReady    bool     `json:"keyReady"`
-	Source      string   `json:"source"`
-	Description string   `json:"description"`
-	Tags        []string `json:"tags"`
-	Error       string   `json:"error,omitempty"`
-}
-
-// HostDetails describes the hosts that the agent may reach. It dials none of them.
-func (a *Agent) HostDetails(ctx context.Context) []HostDetails {
-	aliases, _ := a.Hosts()
-	list, stored, settings := make([]HostDetails, len(aliases)), a.hub.hosts.Stored(), a.hub.rules.Config()
-	var group errgroup.Group
-	group.SetLimit(8)
-	for i, alias := range aliases {
-		group.Go(func() error {
-			resolved, err := a.hub.hosts.Resolve(ctx, alias)
-			entry, inStore := stored[alias]
-			d := HostDetails{
-				Alias: alias, Host: resolved.HostName, Port: resolved.Port, User: resolved.User, Source: "ssh-config", Error: messageOf(err),
-				Description: entry.Description, Tags: append([]string{}, joinTags(settings.Host(alias).Tags, entry.Tags)...),
-			}
-			if d.Auth, d.KeyReady = authOf(resolved); inStore {
-				d.Source = "store"
-			} else if alias == host.Local {
-				d.Source, d.Auth, d.Description = "builtin", "agent", "this machine; needs no login"
-			}
-			list[i] = d
-			return nil
-		})
-	}
-	_ = group.Wait()
-	return list
-}
-
-// authOf tells how a login would most likely go.
-func authOf(h host.Host) (method string, keyReady bool) {
-	exists := func(name string) bool { _, err := os.Stat(name); return err == nil }
-	switch {
-	case !slices.Contains(h.Methods, "publickey"):
-	case slices.ContainsFunc(h.IdentityFiles, exists):
-		return "key", true
-	case exists(h.Agent):
-		return "agent", false
-	case len(h.IdentityFiles) == 1:
-		// ssh lists several by default, so one alone was configured.
-		return "key", false
-	}
-	return "password", false
 }

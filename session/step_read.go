@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -9,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"tandem/session/internal/conn"
 	"tandem/session/remotefs"
 	"tandem/session/risk/paths"
 	"tandem/session/shell"
@@ -30,6 +28,8 @@ type ReadFile struct {
 
 	site *site
 	at   spot
+	// whole says that the file was small enough to be fetched whole.
+	whole bool
 }
 
 // FileText is some lines of a file, exactly but for its secrets.
@@ -43,34 +43,12 @@ type FileText struct {
 	LineCut bool `json:"line_cut,omitempty"`
 }
 
-// openPath starts an action on an ssh:// path.
-func (p *Permit) openPath(ctx context.Context, verb, text string, acts, sudo bool) (*site, spot, error) {
-	alias, name, err := p.agent.parseURI("path", text)
-	if err != nil {
-		return nil, spot{}, err
-	}
-	if verb += " " + remotefs.Show(name); sudo {
-		verb += ", as root"
-	}
-	s, err := p.openSite(ctx, subject{host: alias, text: verb, acts: acts})
-	if err != nil {
-		return nil, spot{}, err
-	}
-	if sudo {
-		if err := s.allowRoot(ctx); err != nil {
-			return nil, spot{}, err
-		}
-	}
-	at, err := s.locate(ctx, name)
-	return s, at, err
-}
-
 func (s *ReadFile) prepare(ctx context.Context, p *Permit) (_ []claim, err error) {
 	if s.Offset < 1 || s.Limit < 1 {
 		return nil, Errorf(CodeInvalidArguments, "offset and limit must be at least 1: the first line is line 1")
 	}
 	if s.site, s.at, err = p.openPath(ctx, "read", s.URI, false, s.Sudo); err != nil {
-		return nil, err
+		return nil, s.site.orSudo(err)
 	}
 	return []claim{s.site.claim("read", s.at, paths.Show)}, s.site.WantFile(s.at.Entry)
 }
@@ -86,10 +64,17 @@ func (p *Permit) ReadFile(ctx context.Context, s *ReadFile) (result FileText, er
 		}
 	}
 	var passage remotefs.Passage
-	if err := s.site.peek(ctx, func() (err error) { passage, err = s.read(ctx, p); return err }); err != nil {
-		return result, err
+	if err := s.site.peek(ctx, func() (err error) { passage, err = s.read(ctx); return err }); err != nil {
+		return result, s.site.orSudo(err)
 	}
-	lines := remotefs.Lines(p.agent.masker(s.site.alias)(passage.Text), passage.Before, s.Limit)
+	lines := remotefs.Lines(s.site.masker(s.at.Path)(passage.Text), passage.Before, s.Limit)
+	if s.whole {
+		shown := lines.Lines
+		if lines.Cut {
+			shown = 0
+		}
+		p.hub.workspaces.edits.noteRead(p.agent.id.name, fileKey{s.site.alias, s.at.Path}, passage.Text, passage.Before, shown)
+	}
 	result = FileText{Content: lines.Text, LineCut: lines.Cut, Truncated: lines.More || lines.Cut || !passage.Ended}
 	if passage.Ended {
 		result.TotalLines = &passage.Seen
@@ -100,13 +85,10 @@ func (p *Permit) ReadFile(ctx context.Context, s *ReadFile) (result FileText, er
 	return result, s.site.WantText(s.at.Path, lines.Text)
 }
 
-func (s *ReadFile) read(ctx context.Context, p *Permit) (remotefs.Passage, error) {
+func (s *ReadFile) read(ctx context.Context) (remotefs.Passage, error) {
 	skip := s.Offset - 1
 	text, err := s.site.ReadText(ctx, s.at.Entry, remotefs.MaxText)
-	if err == nil {
-		p.hub.workspaces.edits.noteView(p.agent.id.name, fileKey{s.site.alias, s.at.Path}, fileView{sumOf(text), true})
-	}
-	if !remotefs.Is(err, remotefs.TooLarge) {
+	if s.whole = err == nil; !remotefs.Is(err, remotefs.TooLarge) {
 		return remotefs.Passage{Text: text, Before: skip, Ended: true, Seen: remotefs.CountLines(text)}, err
 	}
 	lines, bytes := s.seek(ctx, skip-remotefs.Margin)
@@ -136,39 +118,4 @@ func (s *ReadFile) seek(ctx context.Context, wanted int) (lines int, bytes int64
 		return 0, 0
 	}
 	return lines, bytes
-}
-
-// streamed is how a script ended. exit is nil if it was stopped, or timed out.
-type streamed struct {
-	exit     *int
-	timedOut bool
-	stderr   string
-}
-
-// stream runs one of Tandem's own scripts, and stops it if consume returns before its output has ended.
-func (s *site) stream(ctx context.Context, script string, timeout time.Duration, consume func(io.Reader) error) (streamed, error) {
-	if s.p.hub.rules.Config().Host(s.alias).Raw {
-		return streamed{}, Errorf(CodeInvalidArguments, "%s has no shell, which this tool needs; sftp_list and read_file do without", s.alias)
-	}
-	running, stop := context.WithCancel(ctx)
-	defer stop()
-	reader, writer := io.Pipe()
-	consumed := make(chan error, 1)
-	go func() {
-		var err error
-		defer func() {
-			reader.Close()
-			stop()
-			consumed <- err
-		}()
-		defer recoverAs(&err, s.p.action.Tool)
-		err = consume(reader)
-	}()
-	said := conn.Head{Limit: 16 << 10}
-	result, err := conn.Run(running, cmp.Or(s.root, s.link), conn.Command{Script: script, Timeout: timeout, Stdout: writer, Stderr: &said})
-	stopped := running.Err() != nil
-	if writer.Close(); stopped {
-		err = context.Cause(ctx)
-	}
-	return streamed{result.Exit, result.TimedOut && !stopped, said.String()}, cmp.Or(err, <-consumed)
 }

@@ -48,14 +48,6 @@ func (s *Glob) prepare(ctx context.Context, p *Permit) (_ []claim, err error) {
 	return []claim{s.site.namesClaim("list", s.at)}, s.site.WantDir(s.at.Entry)
 }
 
-// uriOf names a path under a folder as the agent named the folder, unless that would lead elsewhere.
-func (s *site) uriOf(text string, folder spot, name string) string {
-	if slices.Contains(strings.Split(text, "/"), "..") {
-		folder.given = folder.Path
-	}
-	return uri(s.alias, path.Join(folder.given, name))
-}
-
 // Glob finds the files.
 func (p *Permit) Glob(ctx context.Context, s *Glob) (Globbed, error) {
 	found := Globbed{Files: []string{}}
@@ -66,7 +58,7 @@ func (p *Permit) Glob(ctx context.Context, s *Glob) (Globbed, error) {
 		return remotefs.ReadNames(out, func(name string) bool {
 			if s.Pattern.Matches(name) && s.site.guard.closed(path.Join(s.at.Path, name)) == nil {
 				if found.Truncated = len(found.Files) == maxFiles; !found.Truncated {
-					found.Files = append(found.Files, s.site.uriOf(s.URI, s.at, name))
+					found.Files = append(found.Files, s.site.uriOf(s.at, name))
 				}
 			}
 			return !found.Truncated
@@ -75,20 +67,6 @@ func (p *Permit) Glob(ctx context.Context, s *Glob) (Globbed, error) {
 	slices.Sort(found.Files)
 	found.Truncated, found.Errors = found.Truncated || end.timedOut, s.site.complaints(end)
 	return found, err
-}
-
-// complaints is what a script said on standard error, for an agent.
-func (s *site) complaints(end streamed) (lines []string) {
-	if end.timedOut {
-		lines = append(lines, "it took too long, and was stopped; narrow it")
-	}
-	for line := range strings.Lines(s.p.agent.masker(s.alias)(end.stderr)) {
-		if len(lines) == maxComplaints {
-			return append(lines, "and more")
-		}
-		lines = append(lines, strings.TrimSpace(line))
-	}
-	return lines
 }
 
 // Grep is the step of searching the text of a file, or of those under a folder.
@@ -199,18 +177,16 @@ func (s *Grep) matchesIn(name string, hits []remotefs.Hit) (matches []Match) {
 	for i, hit := range hits {
 		texts[i] = hit.Text
 	}
-	texts = strings.Split(s.site.p.agent.masker(s.site.alias)(strings.Join(texts, "\n")), "\n")
+	texts = strings.Split(s.site.masker(path.Join(s.at.Path, name))(strings.Join(texts, "\n")), "\n")
 	for i, text := range texts {
-		if len(text) > maxMatchLine {
-			texts[i] = remotefs.Clip(text, maxMatchLine) + "…"
-		}
+		texts[i] = s.Around(text, maxMatchLine)
 	}
 	byLine := func(hit remotefs.Hit, line int) int { return cmp.Compare(hit.Line, line) }
 	for i, hit := range hits {
 		if hit.Matches {
 			first, _ := slices.BinarySearchFunc(hits[:i], hit.Line-s.Context, byLine)
 			after, _ := slices.BinarySearchFunc(hits[i+1:], hit.Line+s.Context+1, byLine)
-			matches = append(matches, Match{s.site.uriOf(s.URI, s.at, name), hit.Line, texts[i], texts[first:i], texts[i+1:][:after]})
+			matches = append(matches, Match{s.site.uriOf(s.at, name), hit.Line, texts[i], texts[first:i], texts[i+1:][:after]})
 		}
 	}
 	return matches

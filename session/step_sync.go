@@ -81,8 +81,8 @@ func (s *Sync) prepare(ctx context.Context, p *Permit) ([]claim, error) {
 	}
 	for _, move := range s.plan.Moves {
 		from, to := s.sites[move.From], s.sites[1-move.From]
-		source := spot{path.Join(s.roots[move.From].given, move.Name), move.Source}
-		target := spot{path.Join(s.roots[1-move.From].given, move.Name), move.Target}
+		source := spot{given: path.Join(s.roots[move.From].given, move.Name), Entry: move.Source}
+		target := spot{given: path.Join(s.roots[1-move.From].given, move.Name), Entry: move.Target}
 		if source.IsDir() {
 			claims = append(claims, to.claim("create the folder", target, paths.Create))
 			continue

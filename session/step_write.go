@@ -44,7 +44,7 @@ func (s *WriteFile) prepare(ctx context.Context, p *Permit) (_ []claim, err erro
 		verb = "edit"
 	}
 	if s.site, s.at, err = p.openPath(ctx, verb, s.URI, true, s.Sudo); err != nil {
-		return nil, err
+		return nil, s.site.orSudo(err)
 	}
 	if err := s.site.fence(s.at.Path); err != nil {
 		return nil, err
@@ -58,7 +58,7 @@ func (s *WriteFile) prepare(ctx context.Context, p *Permit) (_ []claim, err erro
 		return nil, err
 	}
 	if err := s.site.peek(ctx, func() error { return s.inTurn(ctx, p, func(r rewrite) error { s.plan = r; return nil }) }); err != nil {
-		return nil, err
+		return nil, s.site.orSudo(err)
 	}
 	s.at.Entry = s.plan.file
 	c := s.site.writeClaim(s.at, int64(len(s.plan.after)))
@@ -99,6 +99,10 @@ func (s *WriteFile) inTurn(ctx context.Context, p *Permit, use func(rewrite) err
 	if r.after, r.replacements, err = s.apply(p, name, r.before); err != nil {
 		return err
 	}
+	if total := remotefs.CountLines(r.before); s.Edit == nil && r.view.unseen > 0 && len(r.after) < len(r.before) {
+		return remotefs.Errorf(remotefs.NotObserved, "this would shorten %s, and you have read only the first %d of its %d lines; read the rest, or use edit_file",
+			name, max(total-r.view.unseen, 0), total)
+	}
 	if len(r.after) > remotefs.MaxText {
 		return remotefs.Errorf(remotefs.TooLarge, "%s would have over %d bytes; use sftp_upload", name, remotefs.MaxText)
 	}
@@ -110,7 +114,7 @@ func (s *WriteFile) inTurn(ctx context.Context, p *Permit, use func(rewrite) err
 
 // apply returns the new text, with the file's own secrets in place of their placeholders.
 func (s *WriteFile) apply(p *Permit, name, before string) (after string, replacements int, err error) {
-	secrets := p.hub.redactor.Secrets(before)
+	secrets := s.site.redactor(s.at.Path).Secrets(before)
 	restore := func(masked string) string {
 		text, unknown := secrets.Restore(masked)
 		if unknown != "" {
@@ -141,6 +145,7 @@ func (p *Permit) WriteFile(ctx context.Context, s *WriteFile) (written Written, 
 	if err := s.site.fence(s.at.Path); err != nil {
 		return written, err
 	}
+	var diff string
 	err = s.inTurn(ctx, p, func(r rewrite) error {
 		// The agent's own edits elsewhere in the file may have come first.
 		own := s.Edit != nil && r.replacements == s.plan.replacements && r.after != "" && (len(p.approved) == 0 || r.view.sum == sumOf(r.before))
@@ -156,30 +161,25 @@ func (p *Permit) WriteFile(ctx context.Context, s *WriteFile) (written Written, 
 			}
 		}
 		edits, key := &p.hub.workspaces.edits, fileKey{s.site.alias, s.at.Path}
-		edits.noteView(p.agent.id.name, key, fileView{sumOf(r.after), r.view.read || s.Edit == nil})
+		view := fileView{sum: sumOf(r.after), read: true}
+		if s.Edit != nil {
+			view.read, view.unseen = r.view.read, r.view.unseen
+		}
+		edits.noteView(p.agent.id.name, key, view)
 		edits.noteWrite(key, original{existed: r.file.Exists, known: true, text: r.before})
-		s.plan = r
+		s.plan, diff = r, s.site.maskedDiff(s.at.Path, s.at.Path, r.before, r.after, r.file.Exists)
+		edits.noteExposed(key, s.site.redactor(s.at.Path).Secrets(r.before).Exposed(r.after))
 		return nil
 	})
 	if err != nil {
-		return written, err
+		return written, s.site.orSudo(err)
 	}
 	r := s.plan
-	diff := s.site.maskedDiff(s.at.Path, r.before, r.after, r.file.Exists)
 	_, hunks, _ := strings.Cut(diff, "\n@@")
 	p.outcome = fmt.Sprintf("+%d -%d", strings.Count(hunks, "\n+"), strings.Count(hunks, "\n-"))
 	written = Written{Bytes: len(r.after), Replacements: r.replacements, Created: !r.file.Exists}
 	written.Diff, written.DiffCut = clipLines(diff, job.DefaultBytes)
 	return written, nil
-}
-
-// maskedDiff is a diff for the agent. The texts are masked whole, since a hunk may show a secret
-// without what gives it away.
-func (s *site) maskedDiff(name, before, after string, existed bool) string {
-	if redactor := s.p.hub.redactor; s.p.agent.rules(s.alias).Redact() {
-		before, after = redactor.Text(before), redactor.Secrets(before).Hide(after)
-	}
-	return remotefs.Diff(name, before, after, existed)
 }
 
 // clipLines keeps the whole lines that fit in a size.

@@ -16,8 +16,12 @@ const (
 	placeholderLen = len(opening) + digits + 1
 )
 
-// Redactor replaces secrets with placeholders. It keeps no secret, and is safe for concurrent use.
-type Redactor struct{ key string }
+// Redactor replaces secrets with placeholders. It is safe for concurrent use.
+type Redactor struct {
+	key string
+	// known is the only secrets that it keeps; see Knowing.
+	known []string
+}
 
 // New returns a Redactor with a random key, so that its placeholders cannot be computed elsewhere.
 func New() *Redactor { return &Redactor{key: rand.Text()} }
@@ -30,7 +34,7 @@ func (r *Redactor) Mask(secret string) string {
 }
 
 // Text masks the secrets in text, and keeps its count of lines. Masked text comes back unchanged.
-func (r *Redactor) Text(text string) string { return replace(text, Find(text), r.Mask) }
+func (r *Redactor) Text(text string) string { return replace(text, r.find(text), r.Mask) }
 
 func replace(text string, spans []Span, mask func(string) string) string {
 	if len(spans) == 0 {
@@ -61,7 +65,7 @@ func (r *Redactor) Rows(rows []string, wrapped []bool) []string {
 		}
 	}
 	text := joined.String()
-	spans, masked, at := Find(text), make([]string, len(rows)), 0
+	spans, masked, at := r.find(text), make([]string, len(rows)), 0
 	for i, row := range bounds {
 		at = max(at, row.Start)
 		for ; len(spans) > 0 && spans[0].Start < row.End; spans = spans[1:] {

@@ -1,22 +1,23 @@
 package redact
 
 import (
+	"cmp"
+	"slices"
 	"sort"
 	"strings"
 )
 
 // Secrets is the secrets of one text, by which its placeholders can be turned back.
 type Secrets struct {
-	redactor *Redactor
-	text     string
-	spans    []Span
+	text  string
+	spans []Span
 	// values has an empty value for a placeholder that stands for two.
 	values map[string]string
 }
 
 // Secrets finds the secrets of a text.
 func (r *Redactor) Secrets(text string) Secrets {
-	s := Secrets{redactor: r, text: text, spans: Find(text), values: map[string]string{}}
+	s := Secrets{text: text, spans: r.find(text), values: map[string]string{}}
 	for _, span := range s.spans {
 		value := text[span.Start:span.End]
 		placeholder := r.Mask(value)
@@ -56,29 +57,40 @@ func (s Secrets) Restore(masked string) (restored, unknown string) {
 	}
 }
 
-// Hide masks another version of the text, in which a secret may have lost the name that gave it away.
-// One that the text also holds in the open is masked only where it is still found.
-func (s Secrets) Hide(version string) string {
-	masked, open := s.redactor.Text(version), replace(s.text, s.spans, func(string) string { return "\n" })
-	for placeholder, value := range s.values {
-		if value != "" && strings.Contains(masked, value) && !strings.Contains(open, value) {
-			masked = replaceOutside(masked, value, placeholder)
+// Exposed returns the secrets that another version of the text holds without the name that gave them
+// away. One that the text itself has in the open is not among them.
+func (s Secrets) Exposed(version string) (secrets []string) {
+	blank := func(string) string { return "\n" }
+	before, after := replace(s.text, s.spans, blank), replace(version, Find(version), blank)
+	for _, value := range s.values {
+		if value != "" && strings.Contains(after, value) && !strings.Contains(before, value) {
+			secrets = append(secrets, value)
 		}
 	}
-	return masked
+	return secrets
 }
 
-// replaceOutside replaces a value wherever it is not part of a placeholder.
-func replaceOutside(text, value, with string) string {
-	var out strings.Builder
-	for {
-		placeholder, found := Placeholder(text)
-		if !found {
-			return out.String() + strings.ReplaceAll(text, value, with)
+// Knowing returns a Redactor with the same placeholders, which also masks some secrets wherever they stand.
+func (r *Redactor) Knowing(secrets []string) *Redactor {
+	known := slices.Concat(r.known, secrets)
+	slices.SortFunc(known, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	return &Redactor{key: r.key, known: slices.Compact(known)}
+}
+
+// find is Find with the known secrets. The longer goes first, since one may be part of another.
+func (r *Redactor) find(text string) []Span {
+	spans := Find(text)
+	for _, secret := range r.known {
+		var all []Span
+		at := 0
+		for _, next := range append(spans, Span{len(text), len(text)}) {
+			for i := strings.Index(text[at:next.Start], secret); i >= 0; i = strings.Index(text[at:next.Start], secret) {
+				at += i + len(secret)
+				all = append(all, Span{at - len(secret), at})
+			}
+			all, at = append(all, next), next.End
 		}
-		before, after, _ := strings.Cut(text, placeholder)
-		out.WriteString(strings.ReplaceAll(before, value, with))
-		out.WriteString(placeholder)
-		text = after
+		spans = all[:len(all)-1]
 	}
+	return spans
 }

@@ -7,38 +7,41 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"strings"
 
 	"tandem/session/shell"
 )
 
 // Archive is a tar.gz of some paths, made by the host's tar so that it holds what that can restore.
 type Archive struct {
-	// Paths are absolute. Their members are named without the first slash.
-	Paths []string
-	// Exclude holds patterns of tar's.
+	// Sources are named in it by a dot and their path, so that a pattern can be tied to the root.
+	Sources []Source
+	// Exclude holds patterns, and Home is where a relative one may start.
 	Exclude []string
+	Home    string
 	// Keep, if set, is where it stays on the host, in a new private folder. Otherwise it is never on that disk.
 	Keep string
+}
+
+// Source is an absolute path as it was given, and what it leads to.
+type Source struct {
+	Given string
+	Entry
 }
 
 // Script prints the archive, and exits as tar did.
 func (a Archive) Script() string {
 	var args string
 	for _, pattern := range a.Exclude {
-		if pattern = strings.TrimPrefix(strings.Trim(pattern, "/"), "./"); pattern != "" {
-			args += " " + shell.Quote("--exclude="+pattern)
-		}
+		args += a.excluding(pattern)
 	}
-	for _, name := range a.Paths {
-		// For one tar or another, these would start an option or name an archive.
-		if name = name[1:]; name == "" || name[0] == '-' || name[0] == '@' {
-			name = "./" + name
-		}
-		args += " " + shell.Quote(name)
+	for _, source := range a.Sources {
+		args += " " + shell.Quote("."+source.Path)
 	}
 	// GNU tar would read a backslash in a name as an escape, and a Mac's would add files of its own.
-	const start = "cd / || exit 9; umask 077; export TAR_OPTIONS=--no-unquote COPYFILE_DISABLE=1 LC_ALL=C\n"
+	// That one also passes over a pattern's first dot, and has another way to tie it.
+	const start = `cd / || exit 9; umask 077; export TAR_OPTIONS=--no-unquote COPYFILE_DISABLE=1 LC_ALL=C
+case $(tar --version 2>&1) in *bsdtar*) root=^.;; *) root=.;; esac
+`
 	if a.Keep == "" {
 		return start + "exec tar -czf -" + args
 	}
@@ -50,12 +53,14 @@ exit $status`, path.Dir(a.Keep), a.Keep, args)
 }
 
 // CheckArchive reads a tar.gz to its end and checksum, and returns how many files and links it holds.
-// It tells passed the size of each piece of them.
-func CheckArchive(r io.Reader, passed func(int64)) (files int, err error) {
+// It tells found the absolute path of each member, and passed the size of each piece of them.
+func CheckArchive(r io.Reader, found func(string), passed func(int64)) (files int, err error) {
 	unzipped, err := gzip.NewReader(bufio.NewReaderSize(r, 8*chunk))
 	if err != nil {
 		return 0, err
 	}
+	// A Mac's tar pads its output with zeros, which are no second stream.
+	unzipped.Multistream(false)
 	for members := tar.NewReader(unzipped); ; {
 		header, err := members.Next()
 		if err != nil {
@@ -64,7 +69,7 @@ func CheckArchive(r io.Reader, passed func(int64)) (files int, err error) {
 			}
 			return files, err
 		}
-		if header.Typeflag != tar.TypeDir {
+		if found(path.Join("/", header.Name)); header.Typeflag != tar.TypeDir {
 			files++
 		}
 		for n := int64(1); n > 0 && header.Size > 0; passed(n) {

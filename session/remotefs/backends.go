@@ -14,7 +14,16 @@ import (
 )
 
 // Disk returns the files of the hub's own machine.
-func Disk(host, home string) *FS { return &FS{Host: host, Home: home, backend: disk{}, takes: burst} }
+func Disk(host, home string) *FS {
+	return &FS{Host: host, Home: home, backend: disk{}, takes: burst, umask: umask}
+}
+
+// umask is read at the start, since reading it changes it for a moment.
+var umask = func() fs.FileMode {
+	mask := syscall.Umask(0o077)
+	syscall.Umask(mask)
+	return fs.FileMode(mask)
+}()
 
 type disk struct{}
 
@@ -57,7 +66,7 @@ func ownerOf(info fs.FileInfo) (uid, gid int) {
 
 // Connect speaks SFTP over a stream, which it then owns.
 func Connect(host string, stream io.ReadWriteCloser) (*FS, error) {
-	f := &FS{Host: host, pace: newPacer(), ended: make(chan struct{}), close: sync.OnceFunc(func() { stream.Close() })}
+	f := &FS{Host: host, pace: newPacer(), close: sync.OnceFunc(func() { stream.Close() })}
 	client, err := sftp.NewClientPipe(bufio.NewReader(wire{stream}), wire{stream}, sftp.MaxPacketUnchecked(burst*chunk))
 	if err == nil {
 		f.Home, err = client.Getwd()
@@ -69,7 +78,7 @@ func Connect(host string, stream io.ReadWriteCloser) (*FS, error) {
 	f.backend = server{client}
 	go func() {
 		_ = client.Wait()
-		close(f.ended)
+		f.ended.Store(true)
 	}()
 	return f, nil
 }

@@ -1,6 +1,7 @@
 package remotefs
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -205,6 +206,38 @@ func sameFile(a, b file) bool {
 	return IsDraft(first.Name()) || entryOf("", first).Same(entryOf("", second))
 }
 
+// witness keeps the first bytes that are read of a file.
+type witness struct {
+	io.ReaderAt
+	head []byte
+}
+
+func (w *witness) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := w.ReaderAt.ReadAt(p, offset)
+	if offset == 0 {
+		w.head = bytes.Clone(p[:min(n, 4096)])
+	}
+	return n, err
+}
+
+// unchanged fails if a file was written to while it was read, unless it seems only to have grown, as a log does.
+func (h *handle) unchanged(before Entry, head []byte) error {
+	info, err := h.Stat()
+	if err != nil {
+		return h.fs.fail("read", h.name, err)
+	}
+	now := entryOf(h.name, info)
+	if now.Same(before) {
+		return nil
+	}
+	if again := make([]byte, len(head)); now.Size > before.Size {
+		if _, err := h.ReadAt(again, 0); err != nil || bytes.Equal(again, head) {
+			return err
+		}
+	}
+	return h.fs.torn(h.name)
+}
+
 // Copy writes a file of another machine, or of this one, and returns its size. A new file gets the
 // source's permissions, unless the write names others.
 func (f *FS) Copy(ctx context.Context, w Write, from *FS, name string) (size int64, err error) {
@@ -214,7 +247,7 @@ func (f *FS) Copy(ctx context.Context, w Write, from *FS, name string) (size int
 	}
 	defer source.Close()
 	if w.Mode == nil {
-		w.Mode = new(found.Mode.Perm())
+		w.Mode = new(found.Mode.Perm() &^ f.umask)
 	}
 	if w.KeepTime {
 		w.modified = found.Modified
@@ -223,11 +256,14 @@ func (f *FS) Copy(ctx context.Context, w Write, from *FS, name string) (size int
 	err = f.write(ctx, w, func(draft *handle) (int64, error) {
 		reader, closeReader := source.widen(ctx, wide)
 		writer, closeWriter := draft.widen(ctx, wide)
-		size, err = flow{writer, reader, paceOf(f, from), w.Moved, f.takes}.all(ctx, found.Size, 1<<30)
+		read := &witness{ReaderAt: reader}
+		size, err = flow{writer, read, paceOf(f, from), w.Moved, f.takes}.all(ctx, found.Size, 1<<30)
 		if err = cmp.Or(err, closeWriter(), closeReader()); errors.Is(err, errShrunk) {
-			err = from.fail("read", name, err)
+			err = from.torn(name)
 		} else if err == nil && found.Size <= chunk && size > 1<<30 {
 			err = Errorf(TooLarge, "%s on %s goes on far beyond its size", Show(name), from.Host)
+		} else if err == nil && found.Size > chunk {
+			err = source.unchanged(found, read.head)
 		}
 		return size, err
 	})

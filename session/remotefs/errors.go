@@ -35,6 +35,9 @@ const (
 	Lost             Code = "connection_lost"
 )
 
+// Denial ends the message of what the system itself does not permit.
+const Denial = "permission denied"
+
 // Error is a failure with its code.
 type Error struct {
 	Code    Code
@@ -77,7 +80,7 @@ func (f *FS) fail(verb, name string, err error) error {
 	case errors.Is(err, fs.ErrNotExist):
 		code, cause = NotFound, "no such file or folder"
 	case errors.Is(err, fs.ErrPermission):
-		code, cause = PermissionDenied, "permission denied"
+		code, cause = PermissionDenied, Denial
 	case errors.Is(err, syscall.ENOTDIR):
 		code = NotDirectory
 	case status != nil && status.FxCode() == sftp.ErrSSHFxFailure:
@@ -92,7 +95,7 @@ func (f *FS) WantFile(e Entry) error {
 	case !e.Exists:
 		return Errorf(NotFound, "no such file on %s: %s", f.Host, Show(e.Path))
 	case e.IsDir():
-		return Errorf(NotRegularFile, "%s on %s is a folder; name a file in it", Show(e.Path), f.Host)
+		return Errorf(NotRegularFile, "%s on %s is a folder; name a file in it, or move a whole folder with sync", Show(e.Path), f.Host)
 	case !e.IsFile():
 		return Errorf(NotRegularFile, "%s on %s is not a regular file", Show(e.Path), f.Host)
 	}
@@ -113,4 +116,9 @@ func (f *FS) WantDir(e Entry) error {
 // Changed is the failure for a path that is no longer as it was seen.
 func (f *FS) Changed(name string) error {
 	return Errorf(StaleVersion, "%s on %s has changed meanwhile, so nothing was written; look at it, and try again", Show(name), f.Host)
+}
+
+// torn is the failure for a copy that would mix two versions of a file.
+func (f *FS) torn(name string) error {
+	return Errorf(StaleVersion, "%s on %s changed while it was read, so nothing was written; try again, or copy it there first", Show(name), f.Host)
 }

@@ -64,30 +64,26 @@ type FS struct {
 	backend backend
 	// takes is how many chunks may be written at once, if more than one.
 	takes int
+	// umask is the operator's on their disk. A copy there takes no permission that it forbids.
+	umask fs.FileMode
 	// pace is nil on a disk.
 	pace  *pacer
 	close func()
 	// listing is set while a second server lists a folder.
 	listing atomic.Bool
-	ended   chan struct{}
+	ended   atomic.Bool
 }
 
 // Close ends the session, and with it whatever waits on it.
 func (f *FS) Close() {
 	if f.close != nil {
+		f.ended.Store(true)
 		f.close()
 	}
 }
 
 // Alive reports whether the session may still work.
-func (f *FS) Alive() bool {
-	select {
-	case <-f.ended:
-		return false
-	default:
-		return true
-	}
-}
+func (f *FS) Alive() bool { return !f.ended.Load() }
 
 // Entry is a path, and what was there when it was looked at.
 type Entry struct {

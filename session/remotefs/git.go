@@ -25,13 +25,22 @@ exec %s status --porcelain -z --no-renames --untracked-files=all -- %s`, shell.Q
 
 // GitDiff is a script that prints the diff of some tracked files, staged or not.
 func GitDiff(dir string, names []string) string {
+	return fmt.Sprintf(`cd %s || exit 2
+base=$(git rev-parse -q --verify HEAD || git hash-object -t tree /dev/null)
+exec %s diff --no-color --no-ext-diff --no-textconv --no-renames --submodule=short --relative "$base" -- %s`, shell.Quote(dir), git, operands(names))
+}
+
+// GitIgnored is a script that lists those of some files that git ignores, as ReadNames takes them.
+func GitIgnored(dir string, names []string) string {
+	return fmt.Sprintf("cd %s && exec %s ls-files -z --others --ignored --exclude-standard -- %s", shell.Quote(dir), git, operands(names))
+}
+
+func operands(names []string) string {
 	var quoted []string
 	for _, name := range names {
 		quoted = append(quoted, shell.Quote(name))
 	}
-	return fmt.Sprintf(`cd %s || exit 2
-base=$(git rev-parse -q --verify HEAD || git hash-object -t tree /dev/null)
-exec %s diff --no-color --no-ext-diff --no-textconv --no-renames --submodule=short --relative "$base" -- %s`, shell.Quote(dir), git, strings.Join(quoted, " "))
+	return strings.Join(quoted, " ")
 }
 
 // The states of a changed file.

@@ -19,7 +19,8 @@ import (
 // BadPattern is the exit status of a search whose pattern the host rejects.
 const BadPattern = 97
 
-// Glob picks files by their path under a folder. One without a slash is about names, at any depth.
+// Glob picks files by their path under a folder. One without a slash is about names, at any depth. A
+// leading ! picks the others.
 type Glob string
 
 // Check fails for a pattern that is not well formed.
@@ -32,6 +33,9 @@ func (g Glob) Check(parameter string) error {
 
 // Matches reports whether the pattern picks a relative path. An empty one picks all.
 func (g Glob) Matches(name string) bool {
+	if others, negated := strings.CutPrefix(string(g), "!"); negated {
+		return !Glob(others).Matches(name)
+	}
 	if !strings.Contains(string(g), "/") {
 		name = path.Base(name)
 	}
@@ -43,7 +47,7 @@ var plainGlob = regexp.MustCompile(`^[\w.*-]+$`)
 // names is a wider pattern for names alone, which ripgrep and find read alike. The host applies it
 // to spare the link.
 func (g Glob) names() string {
-	if last := path.Base(string(g)); g != "" && plainGlob.MatchString(last) && !strings.Contains(last, "**") {
+	if last := path.Base(string(g)); g != "" && g[0] != '!' && plainGlob.MatchString(last) && !strings.Contains(last, "**") {
 		return last
 	}
 	return "*"
@@ -119,14 +123,47 @@ echo a | grep -q --null a 2>/dev/null && exec %[4]s -exec grep --null -IHn "$@" 
 exec %[4]s -exec sh -c 'for file; do :; done
 	grep -n "$@" | while IFS= read -r line; do printf "%%s\0%%s\n" "$file" "$line"; done' sh "$@" {} \;`
 
-// Script searches a folder, or one file. The lines of a pattern are alternatives, as they are for grep.
+// lineEnd matches a $, and the escapes and classes in which one means itself.
+var lineEnd = regexp.MustCompile(`(?s)\\.|\[\^?\]?(\[:\w+:\]|\\.|[^]])*\]|\$`)
+
+// expression takes the lines of the pattern as alternatives, as grep does, and lets $ match before CRLF.
+func (s Search) expression() string {
+	return lineEnd.ReplaceAllStringFunc(strings.ReplaceAll(strings.Trim(s.Pattern, "\n"), "\n", "|"), func(found string) string {
+		if found == "$" {
+			return "\r?$"
+		}
+		return found
+	})
+}
+
+// Around cuts a line to about size bytes, which hold its first match if that can be found here.
+func (s Search) Around(line string, size int) string {
+	if len(line) <= size {
+		return line
+	}
+	expression := s.expression()
+	if s.IgnoreCase {
+		expression = "(?i)" + expression
+	}
+	if pattern, err := regexp.Compile(expression); err == nil {
+		if match := pattern.FindStringIndex(line); match != nil && match[0] > size/2 {
+			line = "…" + line[len(Clip(line, match[0]-size/4)):]
+		}
+	}
+	if len(line) > size {
+		return Clip(line, size) + "…"
+	}
+	return line
+}
+
+// Script searches a folder, or one file.
 func (s Search) Script(at Entry) string {
 	dir, target, find, ripgrep := at.Path, ".", s.Glob.find(), s.Glob.ripgrep()
 	if !at.IsDir() {
 		dir, target = path.Dir(at.Path), shell.Quote("./"+path.Base(at.Path))
 		find = "find " + target
 	}
-	options := "-e " + shell.Quote(strings.ReplaceAll(strings.Trim(s.Pattern, "\n"), "\n", "|"))
+	options := "-e " + shell.Quote(s.expression())
 	if s.IgnoreCase {
 		options += " -i"
 	}

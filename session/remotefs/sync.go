@@ -193,12 +193,17 @@ func (s Sync) move(ctx context.Context, move Move, moved func(int64)) error {
 	return err
 }
 
-// MakeDirLike makes a new folder with the permissions of another, but always open to its owner.
+// MakeDirLike makes a new folder with the permissions of another, but always open to its owner. It
+// keeps the setgid bit that it inherits.
 func (f *FS) MakeDirLike(name string, mode fs.FileMode) error {
 	if err := f.backend.Mkdir(name); err != nil {
 		return f.fail("make the folder", name, err)
 	}
-	if err := f.backend.Chmod(name, mode.Perm()|0o700); !unsupported(err) {
+	made, err := f.Look(name)
+	if err != nil {
+		return err
+	}
+	if err := f.backend.Chmod(name, mode.Perm()&^f.umask|0o700|made.Mode&fs.ModeSetgid); !unsupported(err) {
 		return f.fail("set the mode of", name, err)
 	}
 	return nil

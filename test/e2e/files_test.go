@@ -109,6 +109,10 @@ func TestTransfers(t *testing.T) {
 		wantText(t, agent.Must("sftp_list", lab.Args{"session_id": lab.Plain, "path": "real"}).JSON,
 			`{"name":"file","type":"file","size":3,"permissions":"2750","mtime":"2020-01-02T03:04:05Z"}`)
 	})
+	t.Run("a workspace's path", func(t *testing.T) {
+		agent.For(t).Must("sftp_upload", transfer(lab.Plain, source, "ssh://plain/~/by-uri/"))
+		wantEqual(t, "the text", l.Read("by-uri/source"), "new")
+	})
 	t.Run("a file whose size is made up", func(t *testing.T) {
 		want, err := os.ReadFile("/proc/version")
 		if err != nil {
@@ -127,7 +131,9 @@ func TestTransfers(t *testing.T) {
 		wantFailure(t, agent.Call("sftp_upload", transfer(lab.Plain, source, ".zshrc/x")), "FS_NOT_DIRECTORY")
 		wantFailure(t, agent.Call("sftp_upload", transfer(lab.Plain, source, "a\x00b")), "invalid_arguments", "NUL")
 		wantFailure(t, agent.Call("sftp_download", transfer(lab.Plain, "~/x", "pipe")), "FS_NOT_REGULAR_FILE")
-		wantFailure(t, agent.Call("sftp_download", transfer(lab.Plain, "~/x", "~")), "FS_NOT_REGULAR_FILE", "folder")
+		wantFailure(t, agent.Call("sftp_download", transfer(lab.Plain, "~/x", "~")), "FS_NOT_REGULAR_FILE", "folder", "sync")
+		wantFailure(t, agent.Call("sftp_upload", transfer(lab.Plain, source, "~root/x")), "invalid_arguments", "./~root/x")
+		wantFailure(t, agent.Call("sftp_upload", transfer(lab.Plain, source, "ssh://web/~/x")), "invalid_arguments", "on web")
 		wantFailure(t, agent.Call("sftp_download", transfer(lab.Plain, "~/x", "circle")), "FS_IO_ERROR", "circle")
 		wantFailure(t, agent.Call("sftp_list", lab.Args{"session_id": lab.Plain, "path": "absent"}), "FS_NOT_FOUND")
 	})
@@ -169,6 +175,15 @@ func TestInterruptedTransfersLeaveTheOldFile(t *testing.T) {
 		term.Await("FS ABORTED")
 		wantEqual(t, "after a cancel", l.Read(target), "old")
 
+		for _, grown := range []string{"", "more"} {
+			call = underway()
+			must(t, os.WriteFile(source, []byte(noise(len(big))+grown), 0), os.Chtimes(source, time.Time{}, time.Now().Add(time.Hour)))
+			relay.Delay(0)
+			relay.Thaw()
+			wantFailure(t, call.Result(), "FS_STALE_VERSION", "while it was read")
+			wantEqual(t, "after a change of the source", l.Read(target), "old")
+		}
+
 		call = underway()
 		relay.Cut()
 		wantFailure(t, call.Result(), "connection_lost", "half-written")
@@ -186,6 +201,16 @@ func TestInterruptedTransfersLeaveTheOldFile(t *testing.T) {
 			must(t, os.Remove(draft))
 		}
 		term = l.Attach()
+
+		before := l.Read(source)
+		call = underway()
+		log, err := os.OpenFile(source, os.O_WRONLY|os.O_APPEND, 0)
+		must(t, err)
+		_, err = log.WriteString("one more line\n")
+		must(t, err, log.Close())
+		relay.Delay(0)
+		relay.Thaw()
+		wantEqual(t, "a log that grew came as it was", !call.Result().IsError && l.Read(target) == before, true)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -217,75 +216,6 @@ func TestDeployAsksOnce(t *testing.T) {
 	wantText(t, call.Result().JSON, `"ok":false`, `"status":"deployed"`, "needs a password; pass sudo: true")
 }
 
-type backedUp struct {
-	Archive string
-	Local   string `json:"local_path"`
-	Size    int
-	Files   int `json:"file_count"`
-	Errors  []string
-}
-
-func unpacked(t *testing.T, archive string) string {
-	t.Helper()
-	dir := t.TempDir()
-	mustRun(t, exec.Command("tar", "-xpzf", archive, "-C", dir))
-	return dir
-}
-
-func TestBackup(t *testing.T) {
-	l := newLab(t, autoEverywhere)
-	hostWithPrograms(t, l, "busybox", map[string]string{"cat": "busybox", "tar": "busybox", "gzip": "busybox"})
-	hostWithPrograms(t, l, "no-tar", map[string]string{"cat": "cat", "mkdir": "mkdir", "rm": "rm", "rmdir": "rmdir"})
-	sources := []string{"site"}
-	for _, name := range lab.AwkwardNames {
-		l.Write("site/"+name, noise(3000))
-		l.Write("odd/"+name, name)
-		sources = append(sources, "odd/"+name)
-	}
-	must(t, os.Symlink("absent", l.Path("site/link")), os.Mkdir(l.Path("site/empty"), 0o750), os.Chmod(l.Path("site/-rf"), 0o604))
-	want := treeOf(t, l.Path("site"), true) + treeOf(t, l.Path("odd"), true)
-	agent := l.Agent("claude")
-	backup := func(host string, more lab.Args) lab.Result {
-		args := lab.Args{"session_id": host, "paths": sources, "local_dest": "~/backups"}
-		for name, value := range more {
-			args[name] = value
-		}
-		return agent.Call("backup", args)
-	}
-	for _, host := range []string{"busybox", lab.Plain} {
-		more := lab.Args{}
-		if host == lab.Plain {
-			for _, name := range []string{"a.log", "node modules/x", "empty/-$(b).log", "by-path"} {
-				l.Write("site/"+name, "")
-			}
-			more["exclude"] = []string{"*.log", "node modules/", l.Path("site/by-path")}
-		}
-		got := lab.Decode[backedUp](t, backup(host, more))
-		dir := unpacked(t, got.Local) + l.Remote
-		must(t, os.Chmod(dir+"/odd", 0o700))
-		wantEqual(t, host, treeOf(t, dir+"/site", true)+treeOf(t, dir+"/odd", true), want)
-		wantEqual(t, "the result", fmt.Sprint(got.Size, got.Files, got.Errors, modeAndOwner(t, got.Local)[:3]), fmt.Sprint(len(l.Read(got.Local)), 2*len(lab.AwkwardNames)+1, []string{}, "600"))
-	}
-
-	kept := lab.Decode[backedUp](t, backup(lab.Plain, lab.Args{"remove_remote_archive": false, "local_dest": "~/kept.tar.gz", "paths": []string{"site", "absent"}}))
-	defer func() { must(t, os.Remove(kept.Archive), os.Remove(filepath.Dir(kept.Archive))) }()
-	wantEqual(t, "the host's copy", l.Read(kept.Archive), l.Read(filepath.Join(l.Home, "kept.tar.gz")))
-	wantEqual(t, "its modes", modeAndOwner(t, kept.Archive)[:3]+modeAndOwner(t, filepath.Dir(kept.Archive))[:3], "600700")
-	wantText(t, fmt.Sprint(kept.Errors), "no such file", "absent")
-
-	before, _ := filepath.Glob("/tmp/tandem-backup-*")
-	wantFailure(t, backup("no-tar", lab.Args{"remove_remote_archive": false, "local_dest": "~/kept.tar.gz"}), "FS_IO_ERROR", "tar", "not found")
-	after, _ := filepath.Glob("/tmp/tandem-backup-*")
-	wantList(t, "the host's archives", after, before...)
-	wantEqual(t, "the earlier archive", l.Read(kept.Local), l.Read(kept.Archive))
-	wantFailure(t, backup(lab.Plain, lab.Args{"paths": []string{"absent"}}), "FS_NOT_FOUND")
-	wantList(t, "drafts", draftsIn(l.Home))
-
-	home := lab.Decode[backedUp](t, backup("local", lab.Args{"paths": []string{"~"}}))
-	wantNoText(t, treeOf(t, unpacked(t, home.Local), false), "config.toml", ".part")
-	wantText(t, fmt.Sprint(home.Errors), ".tandem is closed")
-}
-
 func TestWhatCannotBeReadIsReported(t *testing.T) {
 	l := newLab(t, auto)
 	home := l.SudoHost("box", "")
@@ -300,4 +230,49 @@ func TestWhatCannotBeReadIsReported(t *testing.T) {
 	got := lab.Decode[synced](t, agent.Call("sync", transfer("box", "~/copy", "~")))
 	wantList(t, "downloaded", got.Downloaded, "open")
 	wantText(t, fmt.Sprint(got.Errors), "closed on box: permission denied", "shut on box: permission denied")
+}
+
+func TestDeployKeepsEarlierReleases(t *testing.T) {
+	l := newLab(t, auto)
+	l.Write(filepath.Join(l.Home, "app"), "third")
+	l.Write("rel/1/app", "second")
+	l.Write("rel/1/app.bak", "first")
+	must(t, os.Mkdir(l.Path("rel/2"), 0o700), os.Symlink("rel/1", l.Path("now")))
+	agent := l.Agent("claude")
+	deploy := func(parameter, command string) string {
+		r := agent.Must("deploy", lab.Args{"session_id": lab.Plain, "files": deployFiles("~/app", "now/app"), parameter: command})
+		wantList(t, "drafts", draftsIn(l.Remote))
+		return l.Read("rel/1/app") + " " + l.Read("rel/1/app.bak") + r.JSON
+	}
+	wantText(t, deploy("check_cmd", "grep first now/app.bak"), "second first{", `"rolled_back":true`)
+	wantText(t, deploy("check_cmd", "true"), "third second{", `"ok":true,"files"`)
+	wantText(t, deploy("pre_deploy_cmd", "ln -sfn rel/2 now"), "third second{", `"status":"error"`, "now leads to "+l.Path("rel/2/app"))
+}
+
+func TestSyncFitsInWhereItLands(t *testing.T) {
+	l := newLab(t, autoEverywhere)
+	l.Write(filepath.Join(l.Home, "site/new/file"), "")
+	l.Write("shared/open/file", "")
+	must(t, os.Mkdir(l.Home+"/made", 0o777))
+	must(t, os.Chmod(l.Path("shared"), 0o775|fs.ModeSetgid), os.Chmod(l.Path("shared/open"), 0o777), os.Chmod(l.Path("shared/open/file"), 0o777))
+	l.Agent("claude").Must("sync", transfer(lab.Plain, "~/site", "shared"))
+	wantEqual(t, "a folder in one that passes on its group", modeAndOwner(t, l.Path("shared/new"))[:4], "2700")
+	wantEqual(t, "what the umask leaves", modeAndOwner(t, l.Home+"/site/open")[:4]+modeAndOwner(t, l.Home+"/site/open/file")[:4], strings.Repeat(modeAndOwner(t, l.Home+"/made")[:4], 2))
+}
+
+func TestRequestShowsFirstTheDiffThatItAsksAbout(t *testing.T) {
+	l := newLab(t, "")
+	for i := range 60 {
+		l.Write(fmt.Sprint("site/new", i), "harmless\n")
+	}
+	l.Write("site/old", "theirs\n")
+	l.Write(filepath.Join(l.Home, "site/old"), "ours!!!!\n")
+	term, args := l.Attach(), transfer(lab.Plain, "~/site", "site")
+	args["direction"] = "download"
+	l.Agent("claude").Start("sync", args)
+	term.Review()
+	lab.Eventually(t, "the diff", func() bool {
+		term.Press("Down", "Down", "Down", "Down", "Down")
+		return strings.Contains(term.Screen(), "-ours!!!!")
+	})
 }

@@ -86,6 +86,11 @@ func TestFixABugInACheckout(t *testing.T) {
 	one := lab.Decode[fileChanges](t, agent.Call("workspace_changes", lab.Args{"path": file}))
 	wantEqual(t, "one file", fmt.Sprint(one.Files), "[{"+file+" modified }]")
 	wantText(t, one.Diff, "+\techo")
+
+	l.Write("shop/.git/info/exclude", "*.local\n")
+	agent.Must("write_file", written(root+"/lib/app.local", "ignored\n"))
+	all = lab.Decode[fileChanges](t, agent.Call("workspace_changes", lab.Args{"path": root + "/lib"}))
+	wantText(t, fmt.Sprint(len(all.Files), all.Files, all.Diff), "4 [", "/lib/app.local added", "+ignored\n")
 }
 
 func TestMounts(t *testing.T) {
@@ -194,6 +199,16 @@ func testVersions(t *testing.T, l *lab.Lab, agent *lab.Agent, dir, root string) 
 		`{"content":"row 3\nrow 4\n","total_lines":12,"truncated":true,"next_offset":5}`)
 	wantEqual(t, "past the end", agent.Must("read_file", lab.Args{"path": file, "offset": 13}).JSON, `{"content":"","total_lines":12,"truncated":false}`)
 	wantFailure(t, agent.Call("read_file", lab.Args{"path": file, "offset": 0}), "invalid_arguments", "offset")
+
+	l.Write(dir+"/versions", numbered("%d\n", 1, 6))
+	for _, offset := range []int{1, 5, 3} {
+		agent.Must("read_file", lab.Args{"path": file, "offset": offset, "limit": 2})
+		wantFailure(t, agent.Call("write_file", written(file, "1\n2\n")), "FS_NOT_OBSERVED", "of its 6 lines")
+	}
+	agent.Must("read_file", lab.Args{"path": file, "offset": 5})
+	agent.Must("write_file", written(file, "1\n2\n"))
+	agent.Must("edit_file", edit(file, "2", "2\n3"))
+	agent.Must("write_file", written(file, "1\n"))
 }
 
 func testBytes(t *testing.T, l *lab.Lab, agent *lab.Agent, dir, root string) {
@@ -220,6 +235,12 @@ func testSecretsInFiles(t *testing.T, l *lab.Lab, agent *lab.Agent, dir, root st
 	wantFailure(t, agent.Call("write_file", written(root+"/other.ini", masked)), "invalid_arguments", placeholder)
 	wantNoText(t, agent.Must("edit_file", edit(file, "password = "+placeholder, "phrase is "+placeholder)).JSON, "hunter2")
 	wantEqual(t, "the file", l.Read(dir+"/app.ini"), "port = 81\nphrase is hunter2hunter2\n")
+	wantEqual(t, "a secret that has lost its name", readText(t, agent, file), "port = 81\nphrase is "+placeholder+"\n")
+	for tool, args := range map[string]lab.Args{"grep": {"path": root, "pattern": "phrase"}, "workspace_changes": {"path": file}} {
+		wantText(t, agent.Must(tool, args).JSON, "phrase is "+placeholder)
+	}
+	wantNoText(t, agent.Must("edit_file", edit(file, "phrase is "+placeholder, "words are "+placeholder)).JSON, "hunter2")
+	wantEqual(t, "the file", l.Read(dir+"/app.ini"), "port = 81\nwords are hunter2hunter2\n")
 	wantNoText(t, l.Read(filepath.Join(l.Hub, "audit.jsonl")), "hunter2")
 
 	l.NewKey(dir + "/notes")
@@ -264,75 +285,6 @@ func testChangesWithoutGit(t *testing.T, l *lab.Lab, agent *lab.Agent, dir, root
 	got := lab.Decode[fileChanges](t, agent.Call("workspace_changes", lab.Args{"path": root}))
 	wantEqual(t, "the files", fmt.Sprint(got.Source, got.Files), "edits[{"+root+"/a modified } {"+root+"/b added }]")
 	wantEqual(t, "the diff", got.Diff, "--- a\n+++ a\n@@ -1,1 +1,1 @@\n-1\n+3\n--- /dev/null\n+++ b\n@@ -0,0 +1,1 @@\n+new\n")
-}
-
-// hostWithPrograms adds a host whose PATH holds only some programs, by name.
-func hostWithPrograms(t *testing.T, l *lab.Lab, alias string, programs map[string]string) {
-	t.Helper()
-	bin := filepath.Join(l.Dir, alias+"-bin")
-	must(t, os.Mkdir(bin, 0o755))
-	for name, program := range programs {
-		must(t, os.Symlink(lab.Need(t, program), filepath.Join(bin, name)))
-	}
-	l.AddHost(l.OtherServer("ForceCommand PATH=" + bin + " exec /bin/sh " + l.Dir + "/sshd/login").Entry(alias))
-}
-
-func TestSearches(t *testing.T) {
-	l := newLab(t, "")
-	hostWithPrograms(t, l, "ripgrep", map[string]string{"cat": "cat", "rg": "rg"})
-	hostWithPrograms(t, l, "gnu", map[string]string{"cat": "cat", "find": "find", "grep": "grep"})
-	hostWithPrograms(t, l, "busybox", map[string]string{"cat": "busybox", "find": "busybox", "grep": "busybox", "sh": "busybox"})
-	dir := l.Path("it's $(here)")
-	for name, text := range map[string]string{
-		"main.go": "one\nNeedle 1\r\nthree\nfour\nneedle 2\n", "src/a/b.go": "needle 3", ".hidden/c.txt": "needle: token = ghp_" + strings.Repeat("aB3", 12) + "\n",
-		".git/d.go": "needle\n", "many": numbered("hay %d\n", 1, 300), "long": strings.Repeat("é", 100_000) + "\n",
-	} {
-		l.Write(filepath.Join(dir, name), text)
-	}
-	for _, name := range lab.AwkwardNames {
-		l.Write(filepath.Join(dir, "odd", name), "-e $(touch pwned) 日本\n")
-	}
-	agent := l.Agent("claude")
-	for _, host := range []string{"ripgrep", "gnu", "busybox"} {
-		root := "ssh://" + host + dir
-		glob := func(pattern string) []string {
-			files := lab.Decode[struct{ Files []string }](t, agent.Call("glob", lab.Args{"path": root, "pattern": pattern})).Files
-			for i := range files {
-				files[i] = strings.TrimPrefix(files[i], root+"/")
-			}
-			return files
-		}
-		wantList(t, host, glob("*.go"), "main.go", "src/a/b.go")
-		wantList(t, host, glob("src/**/*.go"), "src/a/b.go")
-		wantList(t, host, glob("src/*.go"))
-		wantList(t, host, glob("**/*.{txt,md}"), ".hidden/c.txt")
-		wantList(t, host, glob("line\n*"), "odd/line\nbreak")
-		wantList(t, host, glob("-rf"), "odd/-rf")
-		wantFailure(t, agent.Call("glob", lab.Args{"path": root, "pattern": "[a"}), "invalid_arguments", "pattern")
-
-		grep := func(args lab.Args) string {
-			args["path"] = root + fmt.Sprint(args["path"])
-			return strings.ReplaceAll(agent.Must("grep", args).JSON, root, "")
-		}
-		wantEqual(t, host, grep(lab.Args{"path": "", "pattern": "ne+dle [0-9]", "glob": "*.go"}),
-			`{"matches":[{"path":"/main.go","line":5,"text":"needle 2"},{"path":"/src/a/b.go","line":1,"text":"needle 3"}],"truncated":false}`)
-		wantEqual(t, host, grep(lab.Args{"path": "/main.go", "pattern": "NEEDLE", "ignore_case": true, "context": 1}),
-			`{"matches":[{"path":"/main.go","line":2,"text":"Needle 1","before":["one"],"after":["three"]},{"path":"/main.go","line":5,"text":"needle 2","before":["four"]}],"truncated":false}`)
-		wantEqual(t, host, grep(lab.Args{"path": "", "pattern": "absent"}), `{"matches":[],"truncated":false}`)
-		wantText(t, grep(lab.Args{"path": "", "pattern": "token"}), "/.hidden/c.txt", "REDACTED")
-		wantText(t, grep(lab.Args{"path": "", "pattern": "hay"}), `"hay 200"}],"truncated":true`)
-		wantText(t, grep(lab.Args{"path": "", "pattern": "éé"}), `"`+strings.Repeat("é", 250)+`…"`)
-		var names []string
-		for _, m := range lab.Decode[struct{ Matches []struct{ Path string } }](t, agent.Call("grep", lab.Args{"path": root, "pattern": `-e \$\(touch pwned\) 日本`, "context": 1})).Matches {
-			names = append(names, strings.TrimPrefix(m.Path, root+"/odd/"))
-		}
-		wantList(t, host, names, lab.AwkwardNames...)
-		wantFailure(t, agent.Call("grep", lab.Args{"path": root, "pattern": "a("}), "invalid_arguments", "regular expression")
-		wantFailure(t, agent.Call("grep", lab.Args{"path": root + "/absent", "pattern": "a"}), "FS_NOT_FOUND")
-	}
-	if l.Exists(filepath.Join(dir, "pwned")) || l.Exists("pwned") {
-		t.Fatal("a name was run")
-	}
 }
 
 func TestWorkspaceExec(t *testing.T) {
@@ -391,7 +343,7 @@ func TestFilesWithSudo(t *testing.T) {
 	wantEqual(t, "the file", l.Read(etc+"/open.conf")+modeAndOwner(t, etc+"/open.conf"), "port = 81\n644 0:42")
 
 	// Its diff takes root to make, so here the password comes first.
-	wantFailure(t, agent.Call("read_file", lab.Args{"path": root + "/closed.conf"}), "FS_PERMISSION_DENIED")
+	wantFailure(t, agent.Call("read_file", lab.Args{"path": root + "/closed.conf"}), "FS_PERMISSION_DENIED", "sudo: true")
 	call = asRoot("edit_file", edit(root+"/closed.conf", "80", "82"))
 	password(lab.SudoPassword)
 	wantText(t, term.Decide("y"), "+port = 82")
@@ -416,7 +368,7 @@ func TestFilesWithSudo(t *testing.T) {
 		must(t, os.Chmod(filepath.Join(home, name), mode))
 	}
 	must(t, os.Chown(home+"/locked", lab.SudoUID, lab.SudoUID))
-	wantFailure(t, agent.Call("edit_file", edit(own+"/locked", "old", "new")), "FS_PERMISSION_DENIED")
+	wantFailure(t, agent.Call("edit_file", edit(own+"/locked", "old", "new")), "FS_PERMISSION_DENIED", "sudo: true")
 	wantFailure(t, agent.Call("edit_file", edit(own+"/roots", "old", "new")), "FS_PERMISSION_DENIED", "keep its owner")
 	wantEqual(t, "the files", l.Read(home+"/locked")+l.Read(home+"/roots"), "oldold")
 	wantList(t, "drafts", draftsIn(filepath.Dir(home)))

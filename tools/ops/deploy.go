@@ -9,7 +9,7 @@ import (
 
 type deployFile struct {
 	Local  string `json:"local" also:"local_path" required:"" desc:"Absolute path"`
-	Remote string `json:"remote" also:"remote_path" required:"" desc:"Its target"`
+	Remote string `json:"remote" also:"remote_path" required:"" desc:"Path on the host"`
 }
 
 type deployInput struct {

@@ -65,7 +65,7 @@ func (c *Carrier) Dial(ctx context.Context, address string) (Duplex, error) {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	}
-	return nil, fmt.Errorf("%w to %s: %w", ErrLost, c.c.host.Alias, err)
+	return nil, fmt.Errorf("%s: %w (%w)", c.c.host.Alias, ErrLost, err)
 }
 
 // Done returns a channel that closes when the connection has ended.

@@ -24,7 +24,7 @@ type remote struct {
 
 func (r *remote) Fingerprint() string { return r.fingerprint }
 
-func (r *remote) lost() error { return fmt.Errorf("%w to %s", ErrLost, r.target.Alias) }
+func (r *remote) lost() error { return fmt.Errorf("%s: %w", r.target.Alias, ErrLost) }
 
 func (r *remote) Ping(ctx context.Context) error {
 	_, c := r.pool.reserve(r.target, 0, func(*client) bool { return true })

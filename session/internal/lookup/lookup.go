@@ -143,7 +143,7 @@ func summary(counts string, closed, matched bool) string {
 		parts = append(parts, counted(folders, "folder"))
 	}
 	if files > 0 {
-		parts = append(parts, counted(files, "file"), size(bytes))
+		parts = append(parts, counted(files, "file"), Size(bytes))
 	}
 	switch partial := closed || failures > 0; {
 	case err != nil || parts == nil && matched:
@@ -169,7 +169,8 @@ func counted(n int64, noun string) string {
 	return digits + " " + noun
 }
 
-func size(bytes int64) string {
+// Size writes a count of bytes as people say it.
+func Size(bytes int64) string {
 	if bytes < 1000 {
 		return counted(bytes, "byte")
 	}
