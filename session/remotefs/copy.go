@@ -206,18 +206,11 @@ func sameFile(a, b file) bool {
 	return IsDraft(first.Name()) || entryOf("", first).Same(entryOf("", second))
 }
 
-// witness keeps the first bytes that are read of a file.
-type witness struct {
-	io.ReaderAt
-	head []byte
-}
-
-func (w *witness) ReadAt(p []byte, offset int64) (int, error) {
-	n, err := w.ReaderAt.ReadAt(p, offset)
-	if offset == 0 {
-		w.head = bytes.Clone(p[:min(n, 4096)])
-	}
-	return n, err
+// head returns the file's first bytes.
+func (h *handle) head() ([]byte, error) {
+	head := make([]byte, 4096)
+	n, err := h.ReadAt(head, 0)
+	return head[:n], unlessEOF(err)
 }
 
 // unchanged fails if a file was written to while it was read, unless it seems only to have grown, as a log does.
@@ -230,8 +223,8 @@ func (h *handle) unchanged(before Entry, head []byte) error {
 	if now.Same(before) {
 		return nil
 	}
-	if again := make([]byte, len(head)); now.Size > before.Size {
-		if _, err := h.ReadAt(again, 0); err != nil || bytes.Equal(again, head) {
+	if now.Size > before.Size {
+		if again, err := h.head(); err != nil || bytes.Equal(again, head) {
 			return err
 		}
 	}
@@ -252,18 +245,24 @@ func (f *FS) Copy(ctx context.Context, w Write, from *FS, name string) (size int
 	if w.KeepTime {
 		w.modified = found.Modified
 	}
+	// A file of one chunk is read at once.
+	var head []byte
+	if found.Size > chunk {
+		if head, err = source.head(); err != nil {
+			return 0, err
+		}
+	}
 	wide := found.Size >= wideFile && !w.OneOfMany
 	err = f.write(ctx, w, func(draft *handle) (int64, error) {
 		reader, closeReader := source.widen(ctx, wide)
 		writer, closeWriter := draft.widen(ctx, wide)
-		read := &witness{ReaderAt: reader}
-		size, err = flow{writer, read, paceOf(f, from), w.Moved, f.takes}.all(ctx, found.Size, 1<<30)
+		size, err = flow{writer, reader, paceOf(f, from), w.Moved, f.takes}.all(ctx, found.Size, 1<<30)
 		if err = cmp.Or(err, closeWriter(), closeReader()); errors.Is(err, errShrunk) {
 			err = from.torn(name)
 		} else if err == nil && found.Size <= chunk && size > 1<<30 {
 			err = Errorf(TooLarge, "%s on %s goes on far beyond its size", Show(name), from.Host)
 		} else if err == nil && found.Size > chunk {
-			err = source.unchanged(found, read.head)
+			err = source.unchanged(found, head)
 		}
 		return size, err
 	})
