@@ -71,7 +71,7 @@ func Call(ctx context.Context, conn io.ReadWriteCloser, name string, args json.R
 	}
 	switch err := json.NewDecoder(conn).Decode(&reply); {
 	case ctx.Err() != nil:
-		return tool.Reply{}, errors.New("the call was cancelled; a command that had started goes on")
+		return tool.Reply{}, errors.New("the call was cancelled; a command that had started in a pane goes on")
 	case err != nil:
 		return tool.Reply{}, errors.New("the hub ended during the call, so its outcome is unknown")
 	case reply.Error != nil:

@@ -13,6 +13,7 @@ import (
 	"tandem/session/redact"
 	"tandem/session/remotefs"
 	"tandem/session/risk"
+	"tandem/session/risk/verdict"
 )
 
 // claim is one thing for the gate to judge.
@@ -46,7 +47,11 @@ func (p *Permit) judge(c claim) (policy.Decision, error) {
 	}
 	p.class = max(p.class, c.judgement.Class)
 	d := p.ruling(c)
-	return d, refusal(c, d)
+	err := refusal(c, d)
+	if err != nil {
+		p.decidedBy = "policy"
+	}
+	return d, err
 }
 
 func (p *Permit) ruling(c claim) policy.Decision {
@@ -69,6 +74,8 @@ func refusal(c claim, d policy.Decision) error {
 	switch {
 	case d.Verdict != policy.Refuse:
 		return nil
+	case d.Refusal == policy.ReadOnly && slices.ContainsFunc(c.judgement.Parts, func(part risk.Part) bool { return part.Rule == verdict.Secret.Rule }):
+		return Errorf(CodeReadOnly, "%s is read-only for agents, which keeps its secrets from them too, and this would read some; the operator can change the mode", c.host)
 	case d.Refusal == policy.ReadOnly:
 		return Errorf(CodeReadOnly, "%s is read-only for agents, so nothing there is typed or changed; tools that only look, such as read_output, still work, and the operator can change the mode", c.host)
 	}
@@ -87,7 +94,6 @@ func (p *Permit) unapproved(claims []claim) (asking []claim, request approval.Re
 	for _, c := range claims {
 		d, err := p.judge(c)
 		if err != nil {
-			p.decidedBy = "policy"
 			return nil, request, err
 		}
 		// The same text for several panes is shown once.

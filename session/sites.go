@@ -67,7 +67,6 @@ func (p *Permit) openSite(ctx context.Context, about subject) (_ *site, err erro
 	}
 	// What would be refused anywhere needs no login.
 	if _, err := p.judge(claim{host: about.host, text: about.text, looks: !about.acts}); err != nil {
-		p.decidedBy = "policy"
 		return nil, err
 	}
 	s := p.operatorSite()

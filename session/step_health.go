@@ -60,7 +60,7 @@ func (p *Permit) Health(ctx context.Context, s *Health) (_ HostHealth, err error
 		return HostHealth{}, err
 	}
 	if !strings.Contains(out.String(), "@") {
-		return HostHealth{}, Errorf(CodeConnectFailed, "%s gave no figures within %s; it may be overloaded, so look in a pane", alias, healthTime)
+		return HostHealth{}, Errorf(CodeConnectFailed, "%s gave no figures within %s; it may be overloaded or its link dead, so look in a pane", alias, healthTime)
 	}
 	return HostHealth{alias, health.Parse(p.agent.masker(alias)(out.String() + "\n"))}, nil
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"tandem/session/internal/conn"
 	"tandem/session/internal/database"
 	"tandem/session/policy"
 	"tandem/session/redact"
@@ -44,11 +43,11 @@ type Query struct {
 }
 
 func (s *Query) prepare(ctx context.Context, p *Permit) ([]claim, error) {
-	lp, alias, err := p.agent.find(Where{Session: s.Session})
+	target, err := p.agent.routeTo(s.Session)
 	if err := cmp.Or(err, s.check()); err != nil {
 		return nil, err
 	}
-	heading := s.heading()
+	alias, heading := target.Alias, s.heading()
 	text := heading + s.Text
 	if err := cmp.Or(p.about(subject{host: alias, text: text, acts: true}), p.agent.barred()); err != nil {
 		return nil, err
@@ -64,12 +63,7 @@ func (s *Query) prepare(ctx context.Context, p *Permit) ([]claim, error) {
 	}}}}
 	// What is refused costs no login.
 	if _, err := p.judge(c); err != nil {
-		p.decidedBy = "policy"
 		return nil, err
-	}
-	target := conn.Target{Alias: alias}
-	if lp != nil {
-		target.Jump = lp.jump
 	}
 	link, err := p.link(ctx, target)
 	s.call = database.Call{
@@ -144,7 +138,7 @@ func explainQuery(err error) error {
 	case errors.Is(err, database.ErrRefused):
 		return &Error{
 			Code: CodeCommandRejected, Line: 1, Kind: string(policy.BuiltinDeny), Rule: "read-only-query",
-			Message: fmt.Sprintf("%v. Nothing was sent. A change belongs in the database's own shell in a pane, where the gate judges it", err),
+			Message: fmt.Sprintf("%v. Nothing was sent. What this tool does not take belongs in the database's own shell in a pane, where the gate judges it", err),
 		}
 	}
 	for cause, code := range map[error]Code{

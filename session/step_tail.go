@@ -1,19 +1,15 @@
 package session
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	_ "embed"
 	"errors"
 	"fmt"
-	"io"
 	"path"
 	"strings"
-	"sync/atomic"
 	"time"
 
-	"tandem/session/host"
 	"tandem/session/internal/conn"
 	"tandem/session/job"
 	"tandem/session/policy"
@@ -29,7 +25,9 @@ const (
 	tailSilence = 20 * time.Second
 	// tailSettle is the same once some have: the file may have changed since they were measured.
 	tailSettle = time.Second
-	maxPath    = 4096
+	// tailProbe is how long a host may take to resolve a path, or to show that it is still there.
+	tailProbe = 5 * time.Second
+	maxPath   = 4096
 )
 
 //go:embed tail.sh
@@ -93,29 +91,38 @@ func (s *Tail) clear(ctx context.Context, p *Permit) (err error) {
 	if c.place, err = p.hub.loginPlace(ctx, c.host, s.link); err != nil {
 		return err
 	}
-	if s.file = s.Path; s.file == "~" || strings.HasPrefix(s.file, "~/") {
-		s.file = c.place.Home + s.file[1:]
-	} else if !path.IsAbs(s.file) {
-		s.file = strings.TrimSuffix(c.place.Home, "/") + "/" + s.file
-	}
-	names := []string{path.Clean(s.file)}
-	if c.host == host.Local {
-		names = withResolved(s.file)
+	s.file = remotefs.Absolute(c.place.Home, s.Path)
+	names, asks := []string{s.file}, false
+	if target := s.resolve(ctx); target != "" && target != s.file {
+		names = append(names, target)
 	}
 	for _, name := range names {
-		if err := newGuard(&site{p: p, alias: c.host}).closed(name); err != nil {
+		if err := newGuard(&site{p: p, alias: c.host}).closed(path.Clean(name)); err != nil {
 			return err
 		}
+		if asks {
+			continue
+		}
+		c.text = s.command(name)
+		c.judgement = judgeCommand(c.text, c.place)
+		// Looking is not input: only a rule that denies it by name stops it.
+		d := p.agent.rules(c.host).Decide(c.text, c.judgement)
+		if asks = c.judgement.Class > risk.Read || d.Refusal == policy.CustomDeny && d.Rule != "allow_commands"; asks {
+			s.file = name
+		}
 	}
-	c.text = s.command(s.file)
-	c.judgement = judgeCommand(c.text, c.place)
-	p.subject.place, p.subject.text = c.place, c.text
-	// Looking is not input: only a rule that denies it by name stops it.
-	d := p.agent.rules(c.host).Decide(c.text, c.judgement)
-	if denied := d.Refusal == policy.CustomDeny && d.Rule != "allow_commands"; c.judgement.Class == risk.Read && !denied {
+	if p.subject.place, p.subject.text = c.place, s.command(s.file); !asks {
 		return nil
 	}
 	return p.decide(ctx, []claim{c})
+}
+
+// resolve returns where the file's symlinks lead, as far as the login can see, or "".
+func (s *Tail) resolve(ctx context.Context) string {
+	out := conn.Head{Limit: 2 * maxPath}
+	// What keeps this from working fails the reading too, which says why.
+	_, _ = conn.Run(ctx, s.link, conn.Command{Script: "readlink -f " + shell.Quote(s.file), Timeout: tailProbe, Stdout: &out})
+	return strings.TrimSuffix(out.String(), "\n")
 }
 
 // Tail reads the file. Closing enough ends the following early.
@@ -132,17 +139,22 @@ func (p *Permit) Tail(ctx context.Context, s *Tail, enough <-chan struct{}) (_ T
 	if s.Follow > 0 {
 		follow = "1"
 	}
-	r := &tailReader{stderr: conn.Head{Limit: 4 * maxPath}, done: make(chan struct{})}
+	r := &tailReader{output: job.FileOutput(), stderr: conn.Head{Limit: 4 * maxPath}, done: make(chan struct{})}
 	script := fmt.Sprintf("file=%s lines=%d window=%d follow=%s\n%s", shell.Quote(s.file), s.Lines, tailWindow, follow, tailScript)
 	if r.process, err = link.Start(ctx, conn.ShellCommand(script), &r.stderr); err != nil {
 		return Tailed{}, err
 	}
 	defer r.process.Close()
-	p.job.Acted(&r.output)
+	p.job.Acted(r.output)
 	go r.read()
 	stopped, err := r.await(ctx, s.Follow, enough)
 	if err != nil {
 		return Tailed{}, err
+	}
+	if r.ended && errors.Is(r.lost, conn.ErrLost) && s.Follow > 0 && r.got.Load() > 0 {
+		r.ended, stopped = false, "stopped early, because the connection was lost; call again for what came after"
+	} else if !r.ended && stopped == "" && !s.answers(ctx) {
+		stopped = "the host no longer answers, so later lines may be missing; call again"
 	}
 	mask := p.agent.masker(alias)
 	t := Tailed{JobID: p.job.ID, Size: int(r.size.Load()), Cut: stopped != ""}
@@ -166,6 +178,13 @@ func (p *Permit) Tail(ctx context.Context, s *Tail, enough <-chan struct{}) (_ T
 	return t, nil
 }
 
+// answers reports whether the link still works. Without that, silence says nothing of the file.
+func (s *Tail) answers(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, tailProbe)
+	defer cancel()
+	return s.link.Ping(ctx) == nil
+}
+
 // failure says what went wrong with a script that has ended by itself, if anything.
 func (s *Tail) failure(alias string, r *tailReader) error {
 	exit, said := valueOr(r.exit, -1), r.stderr.String()
@@ -186,80 +205,4 @@ func (s *Tail) failure(alias string, r *tailReader) error {
 		return remotefs.Errorf(remotefs.NotFound, "no such file on %s: %q; sftp_list shows what a folder holds", alias, s.file)
 	}
 	return remotefs.Errorf(remotefs.IOError, "cannot read %q on %s: %s", s.file, alias, cmp.Or(said, "tail ended, and did not say why"))
-}
-
-// tailReader takes in what the script prints.
-type tailReader struct {
-	process conn.Process
-	output  job.Output
-	stderr  conn.Head
-	// size is how much the script has announced, and got how much has come. began is nil until then.
-	size, got    atomic.Int64
-	began, heard atomic.Pointer[time.Time]
-	// done closes when the script has ended or flooded, and then the fields after it are set.
-	done    chan struct{}
-	flooded bool
-	exit    *int
-	lost    error
-	// ended says that await saw it end by itself.
-	ended bool
-}
-
-func (r *tailReader) Write(p []byte) (int, error) {
-	defer r.got.Add(int64(len(p)))
-	r.heard.Store(new(time.Now()))
-	return r.output.Write(p)
-}
-
-func (r *tailReader) read() {
-	defer close(r.done)
-	defer recoverAs(&r.lost, "tail_log")
-	out := bufio.NewReader(r.process)
-	for {
-		field, err := out.ReadSlice(0)
-		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
-			break
-		}
-		var size int64
-		if _, err := fmt.Sscanf(string(field), "size=%d\x00", &size); err == nil {
-			r.size.Store(size)
-			r.began.Store(new(time.Now()))
-			_, err = io.CopyN(r, out, min(size, tailWindow)+tailFlood)
-			r.flooded = err == nil
-			break
-		}
-	}
-	if !r.flooded {
-		r.exit, r.lost = r.process.Wait()
-	}
-}
-
-// await returns when the script has ended, or has been followed for long enough. It says why, if it
-// stopped before then.
-func (r *tailReader) await(ctx context.Context, follow time.Duration, enough <-chan struct{}) (stopped string, err error) {
-	start, check := time.Now(), time.NewTicker(20*time.Millisecond)
-	defer check.Stop()
-	for {
-		select {
-		case <-r.done:
-			if r.ended = !r.flooded; r.flooded {
-				stopped = fmt.Sprintf("stopped after %s, because the file had grown by %d MiB", time.Since(start).Round(time.Millisecond), tailFlood>>20)
-			}
-			return stopped, nil
-		case <-ctx.Done():
-			return "", context.Cause(ctx)
-		case <-enough:
-			return "stopped early, because the call was cancelled", nil
-		case <-check.C:
-		}
-		began, heard := r.began.Load(), r.heard.Load()
-		quiet := time.Since(*cmp.Or(heard, began, &start))
-		caughtUp := began != nil && (r.got.Load() >= r.size.Load() || heard != nil && quiet > tailSettle)
-		if follow > 0 && caughtUp && time.Since(*began) >= follow {
-			return "", nil
-		}
-		if quiet > tailSilence+follow {
-			return "", remotefs.Errorf(remotefs.IOError, "the host sent nothing for %s; the file's disk or the link may hang, which health_check shows", tailSilence)
-		}
-	}
 }

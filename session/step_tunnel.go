@@ -71,7 +71,6 @@ func (s *OpenTunnel) prepare(ctx context.Context, p *Permit) ([]claim, error) {
 		return nil, err
 	}
 	if _, err := p.judge(c); err != nil {
-		p.decidedBy = "policy"
 		return nil, err
 	}
 	// The operator is not asked about what cannot work.

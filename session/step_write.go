@@ -54,7 +54,6 @@ func (s *WriteFile) prepare(ctx context.Context, p *Permit) (_ []claim, err erro
 	}
 	// What the rules refuse is not read, as root least of all.
 	if _, err := p.judge(s.site.writeClaim(s.at, 1)); err != nil {
-		p.decidedBy = "policy"
 		return nil, err
 	}
 	if err := s.site.peek(ctx, func() error { return s.inTurn(ctx, p, func(r rewrite) error { s.plan = r; return nil }) }); err != nil {

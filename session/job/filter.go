@@ -33,6 +33,9 @@ type filter struct {
 	// fullscreen is set on the alternate screen, whose drawing is not output.
 	fullscreen bool
 	binary     bool
+	// file is set for text that was not meant for a terminal: nothing in it moves the cursor or hides
+	// what follows. returned says that there a CR has ended the line.
+	file, returned bool
 }
 
 func (f *filter) feed(p []byte, o *Output) {
@@ -88,6 +91,10 @@ func (f *filter) text(p []byte, o *Output) {
 			return r
 		}, p)
 	}
+	if f.returned && len(o.line) > 0 {
+		o.down()
+	}
+	f.returned = false
 	o.print(p)
 }
 
@@ -98,6 +105,8 @@ func (f *filter) control(b byte, o *Output) {
 	case f.fullscreen:
 	case b == '\n':
 		o.down()
+	case f.file && (b == '\r' || b == '\b'):
+		f.returned = f.returned || b == '\r'
 	case b == '\r':
 		o.moveTo(0)
 	case b == '\b':
@@ -119,13 +128,13 @@ func (f *filter) sequence(b byte, o *Output) (taken bool) {
 	case f.state == inEscape && len(f.pending) == 0 && b == '[':
 		f.state = inCSI
 		return true
-	case f.state == inEscape && len(f.pending) == 0 && strings.IndexByte("]P_^Xk", b) >= 0:
+	case f.state == inEscape && len(f.pending) == 0 && !f.file && strings.IndexByte("]P_^Xk", b) >= 0:
 		f.state = inString
 		return true
 	case f.state == inEscape && b < '0', f.state == inCSI && b < '@', f.state == inString && b != '\a':
 		f.pending = append(f.pending, b)
 		return true
-	case f.state == inCSI:
+	case f.state == inCSI && !f.file:
 		f.csi(string(f.pending), b, o)
 	}
 	f.state, f.pending = inText, f.pending[:0]

@@ -30,6 +30,9 @@ type Output struct {
 	at int
 }
 
+// FileOutput returns an Output for the text of a file. It drops control sequences, and acts on none.
+func FileOutput() *Output { return &Output{filter: filter{file: true}} }
+
 // Write takes bytes as the terminal got them, cut anywhere.
 func (o *Output) Write(p []byte) (int, error) {
 	o.mu.Lock()

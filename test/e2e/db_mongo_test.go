@@ -53,6 +53,9 @@ func TestQueryMongoDB(t *testing.T) {
 	q.run("operations", func(t *testing.T, q querier) {
 		q.want(`{"s": "$out"}`, `{"_id":3,"s":"$out"}`)
 		q.want(`{"s": "none"}`, ``)
+		wantEqual(t, "the message for no match", q.must(`{"s": "none"}`).Message, "")
+		wantText(t, q.must(`{"filter": {"s": "new"}, "limit": 1}`).Message, `"operation"`)
+		wantText(t, q.with(lab.Args{"collection": "order"}).must(`{}`).Message, `no collection "order"`)
 		q.want(`{"operation": "find", "filter": {"operation": "x"}, "projection": {"_id": 1}}`, `{"_id":1}`)
 		q.want(`{"operation": "find", "projection": {"_id": 1}, "sort": {"s": -1, "_id": -1}, "skip": 1, "limit": 1}`, `{"_id":1}`)
 		q.want(aggregate(`{"$group": {"_id": "$s", "n": {"$sum": 1}}}, {"$sort": {"n": -1}}`), `{"_id":"new","n":2} {"_id":"$out","n":1}`)

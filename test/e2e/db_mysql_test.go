@@ -32,11 +32,22 @@ func TestQueryMariaDB(t *testing.T) {
 		return db.SQL(t, "select count(*) from information_schema.processlist where db = 'shop' and "+where) != "0"
 	}
 
-	q.run("values", func(_ *testing.T, q querier) {
+	q.run("values", func(t *testing.T, q querier) {
+		db.SQL(t, `create table shop.filled (a decimal(8, 2) zerofill); insert into shop.filled values (1.5), (0.25)`)
+		q.want(`select a from filled`, `{"a":1.50} {"a":0.25}`)
+		r := q.with(lab.Args{"type": "postgres", "db_host": "127.0.0.1", "db_port": db.Port}).call("select 1")
+		wantFailure(t, r, "connect_failed", "type")
+		wantNoText(t, r.Error, "%!")
 		q.want(`select * from kinds`, `{"a":true,"b":2,"c":"18446744073709551615","d":"1234567890123456789012.30","e":0.1,"f":"2024-01-02T03:04:05.678",`+
 			`"g":"-30:00:00","h":{"a":[1]},"i":{"base64":"AP8="},"j":257,"k":"x","l":"0000-00-00"}`)
 		q.want(`select null a, '1' b, sum(id) c, -9007199254740993 d, 1e300 e, '' f from orders`, `{"a":null,"b":"1","c":3,"d":"-9007199254740993","e":1e+300,"f":""}`)
 		q.want(`select a.id, b.id, b.note from orders a join orders b on a.id < b.id`, `{"id":1,"id_2":2,"note":"😀"}`)
+	})
+	q.run("the server's own time limit holds", func(t *testing.T, q querier) {
+		db.SQL(t, `set global max_statement_time = 20`)
+		defer db.SQL(t, `set global max_statement_time = 0`)
+		q.want(`select @@max_statement_time = 20 a`, `{"a":1}`)
+		q.with(lab.Args{"timeout_ms": 10000}).want(`select @@max_statement_time < 12 a`, `{"a":1}`)
 	})
 	q.run("ordinary queries pass", func(t *testing.T, q querier) {
 		q.want("/* why */ # so\nSELECT `updated_at` FROM orders WHERE note = 'delete'; -- done", `{"updated_at":"2024-01-02"}`)

@@ -39,8 +39,15 @@ func TestQueryPostgres(t *testing.T) {
 			`{"a":{"z":[1,null],"a":"1e999"},"b":{"base64":"AP8="},"c":[[1,2],[3,null]],"d":["a,\"b\\","NULL",""],"e":["ok"]}`)
 		q.want(`select 1 id, 2 id, 3 id_2, 4 id`, `{"id":1,"id_3":2,"id_2":3,"id_4":4}`)
 		q.want(`select from orders`, `{} {}`)
+		wantNoText(t, q.call(`select ('{"password": {"hash": "hunter' || '2hunter2"}}')::json a`).JSON, "hunter2")
 		wantEqual(t, "columns", string(q.must(`select id, id, '{}'::mood[] m from orders where false`).Columns),
 			`[{"name":"id","type":"int4"},{"name":"id_2","type":"int4"},{"name":"m","type":"mood[]"}]`)
+	})
+	q.run("a role's own time limit holds", func(t *testing.T, q querier) {
+		db.SQL(t, `alter database postgres set statement_timeout = '20s'`)
+		defer db.SQL(t, `alter database postgres reset statement_timeout`)
+		q.want(`show statement_timeout`, `{"statement_timeout":"20s"}`)
+		q.with(lab.Args{"timeout_ms": 10000}).want(`select current_setting('statement_timeout')::interval < '12s' a`, `{"a":true}`)
 	})
 	q.run("ordinary queries pass", func(t *testing.T, q querier) {
 		q.want("/* why */ -- so\nSELECT updated_at FROM orders WHERE note = 'delete'; -- done", `{"updated_at":"2024-01-02"}`)

@@ -89,6 +89,7 @@ func TestTailLogReadsTheEnd(t *testing.T) {
 	l.Write("app.log", countedLines(1, 6000))
 	l.Write(awkward, "\x1b[31mred\x1b[m\tpassword=hunter2secret\r\nunfinished")
 	l.Write("empty", "")
+	l.Write("drawn", "one \x1b[?1049htwo\nfailed\rok\r\n\x1b[2A\x1b[Kthree\b\x1b]four\n")
 	l.Write("huge", "")
 	if err := os.Truncate(l.Path("huge"), 10<<30); err != nil {
 		t.Fatal(err)
@@ -110,6 +111,7 @@ func TestTailLogReadsTheEnd(t *testing.T) {
 			r := tail(awkward)
 			wantText(t, r.Output, "red\tpassword=", "\nunfinished")
 			wantNoText(t, r.JSON, "hunter2")
+			wantEqual(t, "what a terminal would draw over", tail("drawn").Output, "one two\nfailed\nok\nthreefour\n")
 			wantText(t, tail("empty").JSON, `"output":"","truncated":false`)
 			wantEqual(t, "the end of 10 GB", tail("huge").Output, countedLines(11, 60))
 			r = tail("huge", "lines", 100)
@@ -169,8 +171,18 @@ func TestTailLogFollows(t *testing.T) {
 
 	call := agent.Start("tail_log", tailArgs("far", path, "follow_ms", 30000))
 	awaitFollowed(t, path, 4)
+	// A round trip on the same connection shows that the line has come.
+	agent.Must("tail_log", tailArgs("far", path))
 	relay.Cut()
-	wantFailure(t, call.Result(), "connection_lost")
+	wantText(t, call.Result().JSON, `"output":"old\n","truncated":true`, "connection was lost")
+	awaitNoTail(t, path)
+
+	call = agent.Start("tail_log", tailArgs("far", path, "follow_ms", 3000))
+	awaitFollowed(t, path, 4)
+	agent.Must("tail_log", tailArgs("far", path))
+	relay.Freeze()
+	wantText(t, call.Result().JSON, `"output":"old\n","truncated":true`, "no longer answers")
+	relay.Cut()
 	awaitNoTail(t, path)
 
 	args := tailArgs(lab.Tmux, path, "follow_ms", 30000)
@@ -178,7 +190,7 @@ func TestTailLogFollows(t *testing.T) {
 	awaitFollowed(t, path, 4)
 	call.Cancel()
 	awaitNoTail(t, path)
-	wantText(t, agent.Must("tail_log", args).JSON, "cancelled", `"truncated":true`)
+	wantText(t, agent.Must("tail_log", args).JSON, "cancelled", `"truncated":true`, "call again")
 }
 
 func TestTailLogPassesTheGate(t *testing.T) {
@@ -190,7 +202,12 @@ func TestTailLogPassesTheGate(t *testing.T) {
 	agent.Must("tail_log", tailArgs(lab.Plain, "app.log"))
 	term.Await(`claude +plain +tail -n 50 \S+/app.log +done`)
 	wantFailure(t, agent.Call("tail_log", tailArgs(lab.Plain, "payroll.log")), "command_rejected", "payroll")
-	wantFailure(t, agent.Call("tail_log", tailArgs(lab.Tmux, ".env")), "readonly")
+	must(t, os.Symlink(".env", l.Path("innocent")), os.Symlink("payroll.log", l.Path("figures")), os.Symlink(l.Hub, l.Path("hub")))
+	for _, name := range []string{".env", "innocent"} {
+		wantFailure(t, agent.Call("tail_log", tailArgs(lab.Tmux, name)), "readonly", "secrets")
+	}
+	wantFailure(t, agent.Call("tail_log", tailArgs(lab.Plain, "figures")), "command_rejected", "payroll")
+	wantFailure(t, agent.Call("tail_log", tailArgs(lab.Plain, "hub/config.toml")), "FS_PERMISSION_DENIED", "closed")
 
 	call := agent.Start("tail_log", tailArgs(lab.Plain, "~/logs/../.env"))
 	wantText(t, term.Deny(), "secrets", ".env")

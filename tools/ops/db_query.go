@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 
@@ -12,8 +13,8 @@ import (
 type queryInput struct {
 	SessionID  string `json:"session_id" required:"" desc:"Pane id or host alias"`
 	Type       string `json:"type" required:"" enum:"mysql,postgres,postgresql,mongodb" desc:"mysql includes MariaDB"`
-	Database   string `json:"database" required:"" desc:"Its name"`
-	Query      string `json:"query" required:"" desc:"SQL; MongoDB: JSON filter or {operation,…}"`
+	Database   string `json:"database" required:"" desc:"The database's name"`
+	Query      string `json:"query" required:"" desc:"SQL; MongoDB: JSON filter, or {operation: find|aggregate|countDocuments|distinct|listCollections, filter, pipeline…}"`
 	User       string `json:"db_user" desc:"Default: the login"`
 	Password   string `json:"db_password" desc:"Default: socket, ~/.pgpass, ~/.my.cnf"`
 	Host       string `json:"db_host" desc:"Default: localhost"`
@@ -51,6 +52,6 @@ var dbQuery = tool.New(tool.Spec{
 	action := session.Action{Steps: []session.Step{step}, Retry: job.Never, Timeout: step.Timeout}
 	return call.Do(ctx, action, func(ctx context.Context, permit *session.Permit) (any, error) {
 		rows, err := permit.Query(ctx, step)
-		return queryResult{Columns: rows.Columns, Rows: rows.Rows, RowCount: len(rows.Rows), Truncated: rows.Cut != "", Message: rows.Cut}, err
+		return queryResult{Columns: rows.Columns, Rows: rows.Rows, RowCount: len(rows.Rows), Truncated: rows.Cut != "", Message: cmp.Or(rows.Cut, rows.Hint)}, err
 	})
 })

@@ -3,7 +3,10 @@ package ops
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
+	"slices"
+	"time"
 
 	"tandem/session"
 	"tandem/session/job"
@@ -54,6 +57,14 @@ var tailLog = tool.New(tool.Spec{
 		}
 		result := tailResult{tailed.Text.Ends(limit), tailed.Notes, tailed.JobID}
 		result.Truncated = result.Truncated || tailed.Cut
-		return result, nil
+		read := time.Now()
+		return job.Reporter(func(view job.View) any {
+			result := result
+			if view.Joined {
+				age := fmt.Sprintf("this is what an earlier call read, %s ago; call again for newer lines", time.Since(read).Round(time.Second))
+				result.Notes = append(slices.Clone(result.Notes), age)
+			}
+			return result
+		}), nil
 	})
 })

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -78,7 +79,7 @@ func Check(kind Kind, text, collection string) (Query, error) {
 
 // client is one login to a server.
 type client interface {
-	// run hands rows to out until that is full. The server is to give up by itself after limit.
+	// run hands rows to out until that is full. The server is to give up by itself after limit, or its own if that is less.
 	run(ctx context.Context, q Query, limit time.Duration, out *collector) error
 	// abort ends on the server what run has left unfinished.
 	abort(ctx context.Context)
@@ -123,7 +124,7 @@ func (c Call) Run(ctx context.Context) (Rows, error) {
 
 	db, w, err := c.logIn(ctx)
 	if errors.Is(context.Cause(ctx), ErrTimeout) && err != nil {
-		return Rows{}, fmt.Errorf("%w after %s, while logging in; check db_host, db_port and type", ErrTimeout, c.Timeout)
+		return Rows{}, fmt.Errorf("%w after %s, while logging in; check db_host, db_port and type, and that the host answers", ErrTimeout, c.Timeout)
 	} else if err != nil {
 		return Rows{}, err
 	}
@@ -154,6 +155,9 @@ func (c Call) Run(ctx context.Context) (Rows, error) {
 	}
 	return Rows{}, fmt.Errorf("%w: %.2000s", ErrFailed, err.Error())
 }
+
+// driverNoise is what drivers add to an error: the name that they were given for the server, and a cause that is nil.
+var driverNoise = regexp.MustCompile(`connection\(server:[^)]*\) |: %!w\(<nil>\)`)
 
 // logIn takes the first route that leads in.
 func (c Call) logIn(ctx context.Context) (client, *wire, error) {
@@ -187,12 +191,12 @@ func (c Call) logIn(ctx context.Context) (client, *wire, error) {
 		case errors.Is(err, ErrFailed):
 			return nil, nil, err
 		default:
-			dead, silent = append(dead, r.address), append(silent, fmt.Sprintf("%s (%.300s)", r.address, err.Error()))
+			dead, silent = append(dead, r.address), append(silent, fmt.Sprintf("%s (%.300s)", r.address, driverNoise.ReplaceAllString(err.Error(), "")))
 		}
 	}
 	if len(refused) > 0 {
 		return nil, nil, fmt.Errorf("%w: %s. Pass the right db_user and db_password", ErrLogin, strings.Join(refused, "; "))
 	}
-	return nil, nil, fmt.Errorf("%w as %s at %s. Check that it runs, db_host and db_port, and that sshd allows forwarding",
+	return nil, nil, fmt.Errorf("%w as %s at %s. Check that it runs; db_host, db_port and type; and that sshd allows forwarding",
 		ErrUnreachable, c.Kind, strings.Join(silent, ", "))
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -88,10 +89,26 @@ func (m mongoClient) run(ctx context.Context, q Query, limit time.Duration, out 
 	if said, ok := errors.AsType[mongo.CommandError](err); ok && said.Code == mongoUnauthorized {
 		return fmt.Errorf("%w: %.300s. Pass the db_user and db_password of one who may read it", ErrLogin, said.Message)
 	}
+	if err == nil && len(out.rows.Rows) == 0 {
+		out.rows.Hint = m.whyNone(ctx, q.mongo)
+	}
 	if q.mongo.Operation == "countDocuments" && len(out.rows.Rows) == 0 {
 		out.add(object{{"count", number("0")}})
 	}
 	return err
+}
+
+// whyNone names the mistakes that MongoDB answers with no rows, and not with an error.
+func (m mongoClient) whyNone(ctx context.Context, q mongoQuery) string {
+	if q.bare && slices.ContainsFunc(q.Filter, func(e bson.E) bool { return e.Key == "pipeline" || slices.Contains(mongoOperations["find"], e.Key) }) {
+		return `without "operation", the whole query is a filter on fields of those names; add "operation": "find" or "aggregate" if they are arguments`
+	}
+	if q.Operation != "listCollections" {
+		if names, err := m.db.ListCollectionNames(ctx, bson.D{{Key: "name", Value: q.collection}}); err == nil && len(names) == 0 {
+			return fmt.Sprintf(`%s has no collection %q; {"operation": "listCollections"} lists them`, m.db.Name(), q.collection)
+		}
+	}
+	return ""
 }
 
 func (m mongoClient) stream(ctx context.Context, command bson.D, out *collector) error {

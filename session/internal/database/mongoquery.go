@@ -23,6 +23,8 @@ type mongoQuery struct {
 	Pipeline   []bson.D `bson:"pipeline"`
 	Field      string   `bson:"field"`
 	collection string
+	// bare says that it came as a filter alone.
+	bare bool
 }
 
 var (
@@ -51,7 +53,7 @@ func checkMongo(text, collection string) (Query, error) {
 	if err := bson.UnmarshalExtJSON([]byte(text), false, &whole); err != nil {
 		return Query{}, invalid("it is not Extended JSON: %.300s", err.Error())
 	}
-	q := Query{mongo: mongoQuery{Operation: "find", Filter: whole}}
+	q := Query{mongo: mongoQuery{Operation: "find", Filter: whole, bare: true}}
 	if err := q.inspect(bson.A{collection, whole}); err != nil {
 		return Query{}, err
 	}

@@ -9,6 +9,7 @@ import (
 	"io"
 	"math/big"
 	"net"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -24,6 +25,7 @@ var (
 	// quotingModes change where a string or a name ends, or imply a mode that does. With one of them the
 	// server would not read a query as it was checked.
 	quotingModes = verdict.Words(`ANSI_QUOTES NO_BACKSLASH_ESCAPES ANSI DB2 MAXDB MSSQL ORACLE POSTGRESQL`)
+	zeroFill     = regexp.MustCompile(`^0+(\d)`)
 )
 
 // mysqlConn is the part of the driver's connection that is used. database/sql would add a pool, and retries.
@@ -129,9 +131,10 @@ func (m *mysqlClient) begin(ctx context.Context, limit time.Duration) error {
 	}
 	m.id, m.server, m.mariaDB = s.id, s.server, strings.Contains(s.version, "MariaDB")
 	modes := slices.DeleteFunc(strings.Split(s.modes, ","), func(mode string) bool { return quotingModes[mode] })
-	timeout := fmt.Sprint("max_execution_time = ", max(limit.Milliseconds(), 1))
+	const least = "%[1]s = IF(@@%[1]s > 0, LEAST(@@%[1]s, %[2]s), %[2]s)"
+	timeout := fmt.Sprintf(least, "max_execution_time", fmt.Sprint(max(limit.Milliseconds(), 1)))
 	if m.mariaDB {
-		timeout = fmt.Sprintf("max_statement_time = %.3f", max(limit.Seconds(), 0.001))
+		timeout = fmt.Sprintf(least, "max_statement_time", fmt.Sprintf("%.3f", max(limit.Seconds(), 0.001)))
 	}
 	// The transaction is never committed.
 	for _, statement := range []string{
@@ -191,7 +194,7 @@ func (m *mysqlClient) value(kind string, v driver.Value) value {
 	case kind == "boolean" && (v == int64(0) || v == int64(1)):
 		return v == int64(1)
 	case !isText, kind == "decimal", kind == "unsigned bigint":
-		return numberOf(textOf(v))
+		return numberOf(zeroFill.ReplaceAllString(textOf(v), "$1"))
 	case kind == "bit":
 		return numberOf(new(big.Int).SetBytes(raw).String())
 	// MariaDB sends JSON as TEXT.

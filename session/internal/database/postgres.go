@@ -68,8 +68,10 @@ func postgresError(err error) error {
 }
 
 // The transaction is never committed. Once it has made a query, nothing can make it writable.
-const postgresBegin = `BEGIN READ ONLY; SET LOCAL statement_timeout = %d; SET LOCAL standard_conforming_strings = on;
-SET LOCAL DateStyle = ISO; SET LOCAL bytea_output = hex; SET LOCAL extra_float_digits = 3; SELECT 1`
+const postgresBegin = `BEGIN READ ONLY; SET LOCAL standard_conforming_strings = on;
+SET LOCAL DateStyle = ISO; SET LOCAL bytea_output = hex; SET LOCAL extra_float_digits = 3;
+SELECT pg_catalog.set_config('statement_timeout',
+	least(nullif(extract(epoch FROM pg_catalog.current_setting('statement_timeout')::interval), 0) * 1000, %d)::int::text, true)`
 
 func (p postgres) run(ctx context.Context, q Query, limit time.Duration, out *collector) error {
 	if err := p.conn.Exec(ctx, fmt.Sprintf(postgresBegin, max(limit.Milliseconds(), 1))).Close(); err != nil {

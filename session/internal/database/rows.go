@@ -20,6 +20,8 @@ type Rows struct {
 	Rows    []json.RawMessage
 	// Cut says why there is more than this, if there is.
 	Cut string
+	// Hint says why there may be no rows, if the query looks like a mistake.
+	Hint string
 }
 
 // Column is a key of the rows, and the server's name for its type.

@@ -138,9 +138,10 @@ func (e encoder) append(out []byte, name string, v value) []byte {
 		return append(bytes.TrimSuffix(out, []byte(",")), ']')
 	case object:
 		out = append(out, '{')
+		secret := e.namesSecret(name)
 		for _, f := range v {
 			inner := f.name
-			if inner == "base64" || inner == "$binary" {
+			if inner == "base64" || inner == "$binary" || secret {
 				inner = name
 			}
 			out = append(e.append(append(quote(out, e.mask(f.name)), ':'), inner, f.value), ',')
@@ -148,6 +149,12 @@ func (e encoder) append(out []byte, name string, v value) []byte {
 		return append(bytes.TrimSuffix(out, []byte(",")), '}')
 	}
 	return append(out, "null"...)
+}
+
+// namesSecret reports whether a name marks what it holds as secret.
+func (e encoder) namesSecret(name string) bool {
+	const sample = "s4mple-v4lue"
+	return e.masked(name, sample) != sample
 }
 
 // masked hides the secrets in a text, or all of it if its name says that it is one.
