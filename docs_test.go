@@ -59,6 +59,7 @@ func parameterTable(t *testing.T, each tool.Tool) string {
 			Type, Description string
 			Enum              []string
 			Default, Maximum  json.RawMessage
+			Items             struct{ Required []string }
 		}
 	}
 	if err := json.Unmarshal(each.Schema, &schema); err != nil || len(schema.Properties) == 0 {
@@ -76,6 +77,8 @@ func parameterTable(t *testing.T, each tool.Tool) string {
 		}
 		if p.Enum != nil {
 			p.Type = "`" + strings.Join(p.Enum, "`, `") + "`"
+		} else if p.Items.Required != nil {
+			p.Type += " of {" + strings.Join(p.Items.Required, ", ") + "}"
 		} else if p.Maximum != nil {
 			p.Type += ", at most " + string(p.Maximum)
 		}

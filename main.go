@@ -1,5 +1,5 @@
 // Tandem lets a person and AI agents work in the same SSH shells, and holds risky lines for the
-// person's yes. This file is the command line, and the wiring of the hub.
+// person's yes. This file is the command line, and serve.go the wiring of the hub.
 package main
 
 import (
@@ -11,8 +11,8 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
@@ -24,7 +24,6 @@ import (
 	"tandem/session/host"
 	"tandem/session/socket"
 	"tandem/tools"
-	"tandem/ui"
 	"tandem/ui/cli"
 )
 
@@ -61,7 +60,11 @@ func newParser() *kong.Kong {
 
 func main() {
 	parser := newParser()
-	parsed, err := parser.Parse(os.Args[1:])
+	args := os.Args[1:]
+	if len(args) > 0 && args[0] == "help" {
+		args = append(args[1:], "--help")
+	}
+	parsed, err := parser.Parse(args)
 	parser.FatalIfErrorf(err)
 	dir, err := config.Dir()
 	if err == nil {
@@ -97,7 +100,7 @@ func (c attachCommand) Run(dir hubDir) error {
 }
 
 type mcpCommand struct {
-	Tools string `placeholder:"SETS" help:"A comma list of toolsets, or all. By default all but console."`
+	Tools string `placeholder:"SETS" complete:"toolset" help:"A comma list of toolsets, or all. By default all but console."`
 	Name  string `help:"The agent's name. By default the client's own and its folder."`
 }
 
@@ -149,6 +152,9 @@ func (c checkCommand) Run(dir hubDir) error {
 	if err != nil {
 		return err
 	}
+	if c.Host != "" && !slices.Contains(session.Aliases(string(dir), os.Environ()), c.Host) {
+		fmt.Fprintf(os.Stderr, "tandem: there is no host %q; these are the rules that one of that name would get\n", c.Host)
+	}
 	return cli.Check(os.Stdout, verdict, c.JSON)
 }
 
@@ -199,13 +205,10 @@ type hostsRmCommand struct {
 func (c hostsRmCommand) Run(dir hubDir) error { return host.Store{Dir: string(dir)}.Remove(c.Alias) }
 
 type setupCommand struct {
-	Client string `arg:"" optional:"" default:"" enum:"${clients}," help:"One of ${clients}."`
+	Client string `arg:"" optional:"" complete:"client" help:"One of ${clients}."`
 }
 
 func (c setupCommand) Run(dir hubDir) error {
-	if c.Client == "" {
-		return errors.New("name the client: one of " + strings.ReplaceAll(mcpbridge.Clients, ",", ", "))
-	}
 	binary, err := mcpbridge.Executable()
 	if err != nil {
 		return err
@@ -238,6 +241,10 @@ func (c completionCommand) Run(dir hubDir, parsed *kong.Context) error {
 			return session.Aliases(string(dir), os.Environ())
 		case "tool":
 			return tools.Names()
+		case "toolset":
+			return append(tools.Sets(), tools.All)
+		case "client":
+			return strings.Split(mcpbridge.Clients, ",")
 		}
 		return nil
 	})
@@ -294,80 +301,4 @@ func (stopCommand) Run(dir hubDir) error {
 		_, err = fmt.Println(err)
 	}
 	return err
-}
-
-type serveCommand struct {
-	Background bool `hidden:""`
-}
-
-// Run serves until it is stopped. A hub that a relay started also ends when it has long been unused,
-// and bears a broken config.toml, which it reports to whoever attaches.
-func (c serveCommand) Run(dir hubDir) error {
-	if _, err := config.Load(string(dir)); err != nil && !c.Background {
-		return err
-	}
-	ctx, stop := interruptible()
-	defer stop()
-	var hub *session.Hub
-	listener, err := socket.Listen(string(dir))
-	if err == nil {
-		defer listener.Close()
-		hub, err = session.New(session.Options{Dir: string(dir), Env: os.Environ()})
-	}
-	if c.Background {
-		socket.Announce(err)
-	}
-	if err != nil {
-		return err
-	}
-	defer hub.Close()
-	if c.Background {
-		go func() {
-			<-hub.Idle()
-			stop()
-		}()
-	} else {
-		fmt.Fprintf(os.Stderr, "The hub serves %s. Ctrl-C or `tandem stop` ends it.\n", dir)
-	}
-	var web sync.WaitGroup
-	defer web.Wait()
-	defer stop()
-	web.Go(func() { mcpbridge.ServeHTTP(ctx, hub, string(dir), version()) })
-	listener.Serve(ctx, map[socket.Role]socket.Handler{
-		socket.Operator: serveOperator(hub),
-		socket.Agent:    mcpbridge.Handler(hub, version()),
-		socket.Status: func(_ context.Context, conn *socket.Conn, _ socket.Hello) error {
-			return errors.Join(conn.Welcome(), conn.Send(hub.Status()))
-		},
-		socket.Stop: func(_ context.Context, conn *socket.Conn, _ socket.Hello) error {
-			defer stop()
-			return conn.Welcome()
-		},
-	})
-	return nil
-}
-
-func serveOperator(hub *session.Hub) socket.Handler {
-	return func(ctx context.Context, conn *socket.Conn, hello socket.Hello) error {
-		op, err := hub.Attach(session.OperatorOptions{Env: hello.Env, PID: conn.PID, Watch: hello.Watch})
-		if err != nil {
-			return err
-		}
-		defer op.Detach()
-		if err := conn.Welcome(); err != nil {
-			return err
-		}
-		terminal := socket.NewTerminal(conn)
-		err = ui.Run(ctx, op, ui.Options{
-			In: terminal, Out: terminal, Env: hello.Env, Cols: hello.Cols, Rows: hello.Rows, Sizes: terminal.Sizes,
-			Hosts: hello.Hosts, Private: hello.Private, Watch: hello.Watch,
-		})
-		switch {
-		case ctx.Err() != nil:
-			return terminal.End("the hub was stopped")
-		case err != nil:
-			return terminal.End(err.Error())
-		}
-		return terminal.End("")
-	}
 }

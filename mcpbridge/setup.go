@@ -2,6 +2,7 @@ package mcpbridge
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/netip"
 	"os"
@@ -55,12 +56,14 @@ func (in Install) Setup(client string) (string, error) {
 		return merge("~/.cursor/mcp.json"), nil
 	case "gemini":
 		return merge("~/.gemini/settings.json"), nil
+	case "http":
+		return in.setupHTTP()
 	case "vscode":
 		entry.Name = "tandem"
 		line, err := json.Marshal(entry)
 		return "# Run this:\ncode --add-mcp " + quote(string(line)), err
 	}
-	return in.setupHTTP()
+	return "", errors.New("name the client: one of " + strings.ReplaceAll(Clients, ",", ", "))
 }
 
 func (in Install) claudeRules() string {
@@ -90,6 +93,7 @@ func (in Install) setupHTTP() (string, error) {
 	}
 	token, err := Token(in.Dir)
 	return fmt.Sprintf("# Give the client this URL and header. It cannot start the hub: run `tandem` first.\n"+
+		"# A hub that already ran asks there before it opens the port.\n"+
 		"# ?name=NAME names the agent, and ?tools=SETS picks its toolsets.\nhttp://%s%s\nAuthorization: Bearer %s", in.HTTP, endpoint, token), err
 }
 
@@ -97,7 +101,7 @@ func (in Install) setupHTTP() (string, error) {
 func Executable() (string, error) {
 	path, err := os.Executable()
 	if err == nil && strings.Contains(path, "/go-build") {
-		err = fmt.Errorf("%s is a temporary build; run `go install .`, and then the installed `tandem setup`", path)
+		err = fmt.Errorf("%s is a temporary build; run `CGO_ENABLED=0 go install .`, and then the installed `tandem setup`", path)
 	}
 	return path, err
 }

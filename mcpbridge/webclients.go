@@ -42,14 +42,18 @@ type webClients struct {
 type webClient struct {
 	client
 	id        string
+	name      string
 	sessioned bool
 	transport *server.StreamableHTTPServer
 	ctx       context.Context
 	end       context.CancelCauseFunc
 
-	open   int
-	used   time.Time
-	expiry *time.Timer
+	// replaceable says that a new session of its name, while this one has nothing open, is taken for
+	// this client after a restart: the URL gave the name, or it has had a stream, which live ones keep.
+	replaceable bool
+	open        int
+	used        time.Time
+	expiry      *time.Timer
 }
 
 func (c *webClient) Generate() string             { return c.id }
@@ -154,12 +158,31 @@ func (w *webClients) find(r *http.Request, m *message) (_ *webClient, status int
 		if err != nil {
 			return nil, http.StatusBadRequest, err
 		}
-		c = &webClient{id: id, sessioned: sessioned}
-		c.server, c.agent = c.newServer(selected, w.version), w.hub.Join(session.AgentOptions{Name: name, Shared: !sessioned})
+		c = &webClient{id: id, name: name, sessioned: sessioned, replaceable: r.URL.Query().Get("name") != ""}
+		c.server, c.agent = c.newServer(selected, w.version), w.join(c)
 		w.start(c)
 	}
-	c.open++
+	c.open, c.replaceable = c.open+1, c.replaceable || r.Method == http.MethodGet
 	return c, 0, nil
+}
+
+// join gives a client that restarts its agent back, and with that its panes and jobs. A crash leaves
+// the old session behind. That is not ended, since its client may only be resting.
+func (w *webClients) join(c *webClient) *session.Agent {
+	if !c.sessioned {
+		return w.hub.Join(session.AgentOptions{Name: c.name, Shared: true})
+	}
+	var last *webClient
+	for _, old := range w.byID {
+		if old.name == c.name && old.sessioned && old.replaceable && old.open == 0 && (last == nil || old.used.After(last.used)) {
+			last = old
+		}
+	}
+	if last == nil {
+		return w.hub.Join(session.AgentOptions{Name: c.name})
+	}
+	last.replaceable = false
+	return w.hub.Join(session.AgentOptions{Name: last.agent.Name(), Shared: true})
 }
 
 func (w *webClients) start(c *webClient) {

@@ -9,8 +9,6 @@ import (
 	"time"
 	"unicode"
 
-	"golang.org/x/sync/errgroup"
-
 	"tandem/session/host"
 	"tandem/session/internal/conn"
 	"tandem/session/policy"
@@ -117,6 +115,9 @@ func (a *Agent) Leave() {
 	h.notify()
 }
 
+// Name is the agent's, with its suffix.
+func (a *Agent) Name() string { return a.id.name }
+
 // Hold is the longest that a call blocks unless it asks for longer.
 func (a *Agent) Hold() time.Duration { return a.hub.rules.Config().Hold.Duration }
 
@@ -161,18 +162,13 @@ type Connection struct {
 func (a *Agent) Connections(ctx context.Context) []Connection {
 	aliases, _ := a.Hosts()
 	list := make([]Connection, len(aliases))
-	var group errgroup.Group
-	group.SetLimit(8)
-	for i, alias := range aliases {
+	resolveEach(ctx, a.hub.hosts, aliases, func(i int, resolved host.Host, err error) {
+		alias := aliases[i]
 		list[i] = Connection{ID: host.ID(alias), Label: alias, Host: alias, Verified: alias == host.Local}
-		group.Go(func() error {
-			if resolved, err := a.hub.hosts.Resolve(ctx, alias); err == nil && alias != host.Local {
-				list[i].Host, list[i].Verified = resolved.HostName, conn.KeyKnown(resolved)
-			}
-			return nil
-		})
-	}
-	_ = group.Wait()
+		if err == nil && alias != host.Local {
+			list[i].Host, list[i].Verified = resolved.HostName, conn.KeyKnown(resolved)
+		}
+	})
 	return list
 }
 

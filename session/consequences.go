@@ -38,6 +38,7 @@ func (h *Hub) lookUpAll(ctx context.Context, claims []claim) []approval.Conseque
 	var looking sync.WaitGroup
 	for i, c := range claims {
 		looking.Go(func() {
+			defer recoverAs(new(error), "a look-up")
 			found[i] = h.lookUp(ctx, []claim{c})
 			for j := range found[i] {
 				found[i][j].Path = c.host + ": " + found[i][j].Path

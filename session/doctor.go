@@ -50,12 +50,13 @@ func (d Doctor) Examine(ctx context.Context, name string) {
 		defer d.report("", "ssh agent", keys, err)
 	}
 	hosts, rules, err := openCatalog(d.Dir, d.Env)
-	if !d.report("", config.FileName, "no mistake", err) {
+	if !d.report("", "rules", "no mistake", err) {
 		return
 	}
 	aliases, problem := hosts.Aliases()
 	switch {
 	case name == "":
+		d.report("", "state", "the saved panes and workspaces can be read", errors.Join(openSavedPanes(d.Dir).unreadable, openWorkspaces(d.Dir).unreadable))
 		version, err := exec.CommandContext(ctx, "ssh", "-V").CombinedOutput()
 		if errors.Is(err, exec.ErrNotFound) {
 			err = host.ErrNoSSH

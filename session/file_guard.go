@@ -10,8 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"tandem/session/host"
 	"tandem/session/remotefs"
 	"tandem/session/risk/paths"
@@ -61,17 +59,8 @@ func withResolved(names ...string) (all []string) {
 func (h *Hub) identityFiles() []string {
 	aliases, _ := h.aliases()
 	found := make([][]string, len(aliases))
-	var group errgroup.Group
-	group.SetLimit(8)
-	for i, alias := range aliases {
-		group.Go(func() error {
-			resolved, err := h.hosts.Resolve(h.ctx, alias)
-			found[i] = resolved.IdentityFiles
-			return err
-		})
-	}
 	// A host that does not resolve uses no key.
-	_ = group.Wait()
+	resolveEach(h.ctx, h.hosts, aliases, func(i int, resolved host.Host, _ error) { found[i] = resolved.IdentityFiles })
 	return withResolved(slices.Concat(found...)...)
 }
 

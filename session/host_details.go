@@ -28,26 +28,20 @@ type HostDetails struct {
 func (a *Agent) HostDetails(ctx context.Context) []HostDetails {
 	aliases, _ := a.Hosts()
 	list, stored, settings := make([]HostDetails, len(aliases)), a.hub.hosts.Stored(), a.hub.rules.Config()
-	var group errgroup.Group
-	group.SetLimit(8)
-	for i, alias := range aliases {
-		group.Go(func() error {
-			resolved, err := a.hub.hosts.Resolve(ctx, alias)
-			entry, inStore := stored[alias]
-			d := HostDetails{
-				Alias: alias, Host: resolved.HostName, Port: resolved.Port, User: resolved.User, Source: "ssh-config", Error: messageOf(err),
-				Description: entry.Description, Tags: append([]string{}, joinTags(settings.Host(alias).Tags, entry.Tags)...),
-			}
-			if d.Auth, d.KeyReady = authOf(resolved); inStore {
-				d.Source = "store"
-			} else if alias == host.Local {
-				d.Source, d.Auth, d.Description = "builtin", "agent", "this machine; needs no login"
-			}
-			list[i] = d
-			return nil
-		})
-	}
-	_ = group.Wait()
+	resolveEach(ctx, a.hub.hosts, aliases, func(i int, resolved host.Host, err error) {
+		alias := aliases[i]
+		entry, inStore := stored[alias]
+		d := HostDetails{
+			Alias: alias, Host: resolved.HostName, Port: resolved.Port, User: resolved.User, Source: "ssh-config", Error: messageOf(err),
+			Description: entry.Description, Tags: append([]string{}, joinTags(settings.Host(alias).Tags, entry.Tags)...),
+		}
+		if d.Auth, d.KeyReady = authOf(resolved); inStore {
+			d.Source = "store"
+		} else if alias == host.Local {
+			d.Source, d.Auth, d.Description = "builtin", "agent", "this machine; needs no login"
+		}
+		list[i] = d
+	})
 	return list
 }
 
@@ -65,4 +59,20 @@ func authOf(h host.Host) (method string, keyReady bool) {
 		return "key", false
 	}
 	return "password", false
+}
+
+// resolveEach resolves some aliases, several at a time, and hands each to use, from any goroutine.
+func resolveEach(ctx context.Context, hosts *host.Catalog, aliases []string, use func(i int, resolved host.Host, err error)) {
+	var group errgroup.Group
+	group.SetLimit(8)
+	for i, alias := range aliases {
+		group.Go(func() (fault error) {
+			defer recoverAs(&fault, "resolving "+alias)
+			resolved, err := hosts.Resolve(ctx, alias)
+			use(i, resolved, err)
+			return nil
+		})
+	}
+	// A fault is in the log, and leaves only its host undescribed.
+	_ = group.Wait()
 }

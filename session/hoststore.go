@@ -1,11 +1,10 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"tandem/session/host"
 	"tandem/session/policy"
@@ -67,30 +66,22 @@ func ListHosts(ctx context.Context, dir string, env []string) ([]ListedHost, err
 	}
 	aliases, _ := hosts.Aliases()
 	stored, list := hosts.Stored(), make([]ListedHost, len(aliases))
-	var group errgroup.Group
-	group.SetLimit(8)
-	for i, alias := range aliases {
-		row := &list[i]
-		*row = ListedHost{Entry: stored[alias], Source: "config", Mode: rules.Rules(alias, policy.Limits{}).Mode().String()}
+	failed := make([]error, len(aliases))
+	resolveEach(ctx, hosts, aliases, func(i int, h host.Host, err error) {
+		alias, row := aliases[i], &list[i]
+		*row = ListedHost{Entry: stored[alias], Source: "config", Mode: rules.Rules(alias, policy.Limits{}).Mode().String(), Problem: messageOf(err)}
 		if row.Alias != "" {
 			row.Source = "store"
 		} else if alias == host.Local {
 			row.Source = "built-in"
 		}
 		row.Alias, row.Tags = alias, joinTags(rules.Config().Host(alias).Tags, row.Tags)
-		group.Go(func() error {
-			h, err := hosts.Resolve(ctx, alias)
-			if err != nil {
-				row.Problem = err.Error()
-			} else {
-				row.Host, row.Port, row.User, row.Jump = h.HostName, h.Port, h.User, h.ProxyJump
-			}
-			return err
-		})
-	}
-	failed := group.Wait()
-	if _, err = hosts.Aliases(); errors.Is(failed, host.ErrNoSSH) {
-		err = errors.Join(err, failed)
+		if failed[i] = err; err == nil {
+			row.Host, row.Port, row.User, row.Jump = h.HostName, h.Port, h.User, h.ProxyJump
+		}
+	})
+	if _, err = hosts.Aliases(); errors.Is(cmp.Or(failed...), host.ErrNoSSH) {
+		err = errors.Join(err, cmp.Or(failed...))
 	}
 	return list, err
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -66,6 +65,7 @@ type Hub struct {
 	hostList   hostList
 	vitals     vitals
 	tunnels    tunnels
+	program    *program
 	// operators is replaced whole, under mu, so that output can wake them without a lock.
 	operators atomic.Pointer[[]*Operator]
 	lastKey   atomic.Pointer[keystroke]
@@ -82,6 +82,8 @@ type Hub struct {
 	homes        map[string]knownLogin
 	proposal     *approval.Ticket
 	httpProblems []string
+	// disabled is the tools that agents were last told they lack.
+	disabled []string
 	// waiting holds the actions whose requests are in the queue.
 	waiting map[*Permit]func()
 }
@@ -109,7 +111,8 @@ func New(o Options) (*Hub, error) {
 	h.hosts = host.NewCatalog(func() string { return string(h.rules.Config().SSHConfig) }, h.loginEnv).WithStore(o.Dir)
 	h.pool = conn.NewPool(h.hosts, h.loginEnv)
 	h.saved = openSavedPanes(o.Dir)
-	h.workspaces = openWorkspaces(h, o.Dir)
+	h.workspaces = openWorkspaces(o.Dir)
+	h.disabled, h.program = h.rules.Disabled(), runningProgram()
 	h.restore()
 	h.work.Go(h.housekeep)
 	return h, nil
@@ -190,6 +193,7 @@ func (h *Hub) aliases() ([]string, error) {
 // Status describes the hub.
 func (h *Hub) Status() Status {
 	h.reload()
+	h.program.check()
 	s := h.snapshot(false)
 	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(heap)
@@ -203,7 +207,7 @@ func (h *Hub) Status() Status {
 func (h *Hub) snapshot(private bool) Snapshot {
 	s := Snapshot{
 		Panes: []PaneInfo{}, Agents: []AgentInfo{}, Requests: h.queue.List(), Grants: h.grants.List(),
-		Prefix: string(h.rules.Config().Prefix), Problems: slices.Concat(h.rules.Problems(), h.hostList.problems(), h.saved.problems(), h.workspaces.problems()),
+		Prefix: string(h.rules.Config().Prefix), Problems: slices.Concat(h.rules.Problems(), h.hostList.problems(), h.saved.problems(), h.workspaces.problems(), h.program.problems()),
 		Mounts:    h.workspaces.list(),
 		Tunnels:   h.tunnels.list(),
 		Operators: len(*h.operators.Load()),
@@ -238,26 +242,31 @@ func (h *Hub) housekeep() {
 			return
 		case <-ticker.C:
 		}
-		h.reload()
-		h.expirePanes()
+		h.tend()
 		// A hub at rest allocates too little for the collector to run.
 		hasPanes := len(h.livePanes()) > 0
 		if hadPanes && !hasPanes {
 			debug.FreeOSMemory()
 		}
 		hadPanes = hasPanes
-		if len(*h.operators.Load()) > 0 {
-			if listed, moved := h.hostList.refresh(h), h.tunnels.moved(); listed || moved {
-				h.notify()
-			}
-			h.vitals.poll(h, h.hostList.connectedAliases())
-		}
 		if h.inUse() {
 			used = time.Now()
 		} else if time.Since(used) >= idleExit && !announced {
 			announced = true
 			close(h.idle)
 		}
+	}
+}
+
+func (h *Hub) tend() {
+	defer recoverAs(new(error), "housekeeping")
+	h.reload()
+	h.expirePanes()
+	if len(*h.operators.Load()) > 0 {
+		if listed, moved, replaced := h.hostList.refresh(h), h.tunnels.moved(), h.program.check(); listed || moved || replaced {
+			h.notify()
+		}
+		h.vitals.poll(h, h.hostList.connectedAliases())
 	}
 }
 
@@ -277,53 +286,4 @@ func (h *Hub) inUse() bool {
 		}
 	}
 	return false
-}
-
-// reload follows an edit of config.toml, and asks the operator about one that loosens a rule.
-func (h *Hub) reload() {
-	changed, proposal := h.rules.Reload(func() []string {
-		aliases, _ := h.aliases()
-		return aliases
-	})
-	if !changed {
-		return
-	}
-	var ticket *approval.Ticket
-	if proposal != nil {
-		ticket, _ = h.queue.Add(approval.Request{
-			Text: strings.Join(proposal.Loosens, "\n"), Reasons: []string{"config.toml was changed, and loosens these rules"},
-		}, h.rules.Config().ApprovalTimeout.Duration)
-	}
-	h.mu.Lock()
-	outdated := h.proposal
-	h.proposal = ticket
-	h.mu.Unlock()
-	if outdated != nil {
-		outdated.Withdraw(errors.New("config.toml changed again"))
-	}
-	h.rulesChanged()
-	if ticket != nil {
-		h.spawn(func() {
-			if answer, err := ticket.Wait(h.ctx); err == nil && answer.Choice == approval.Once {
-				h.recordOperator("approves config.toml: "+strings.Join(proposal.Loosens, "; "), "")
-				h.rules.Accept(proposal)
-				h.rulesChanged()
-			}
-		})
-	}
-}
-
-// rulesChanged applies the rules to the requests that already wait.
-func (h *Hub) rulesChanged() {
-	h.mu.Lock()
-	var checks []func()
-	for _, check := range h.waiting {
-		checks = append(checks, check)
-	}
-	h.mu.Unlock()
-	for _, check := range checks {
-		check()
-	}
-	h.hostList.refresh(h)
-	h.notify()
 }

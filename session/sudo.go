@@ -71,6 +71,9 @@ func (r *rootLink) Start(ctx context.Context, command string, stderr io.Writer) 
 	defer over(nil)
 	out := bufio.NewReader(process)
 	go func() {
+		var fault error
+		defer func() { over(fault) }()
+		defer recoverAs(&fault, "sudo")
 		if skipPast(out, talk.started) {
 			over(errRootStarted)
 			return

@@ -79,7 +79,7 @@ type workspaces struct {
 	mounted, registered []MountInfo
 }
 
-func openWorkspaces(_ *Hub, dir string) *workspaces {
+func openWorkspaces(dir string) *workspaces {
 	absolute, _ := filepath.Abs(dir)
 	w := &workspaces{path: filepath.Join(dir, workspacesFile), closed: withResolved(absolute)}
 	w.servers.hosts = map[string]*fileServer{}

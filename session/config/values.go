@@ -162,7 +162,7 @@ type Loopback struct{ netip.AddrPort }
 
 // UnmarshalText reads an address such as "127.0.0.1:7722".
 func (l *Loopback) UnmarshalText(text []byte) error {
-	if err := l.AddrPort.UnmarshalText(text); err != nil || l.IsValid() && !l.Addr().IsLoopback() {
+	if err := l.AddrPort.UnmarshalText(text); err != nil || l.IsValid() && (!l.Addr().IsLoopback() || l.Port() == 0) {
 		return fmt.Errorf(`%q is not a loopback address and port; write it like "127.0.0.1:7722"`, text)
 	}
 	return nil

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/google/renameio/v2"
@@ -44,9 +43,16 @@ type Change struct {
 // ErrLooser means that a change would now loosen more than was approved.
 var ErrLooser = errors.New("the rules changed while this waited")
 
+// readFiles puts in force what the files tighten, and at the first reading all that they say.
 func (s *Store) readFiles() {
-	s.security, s.tools = map[string]HostSecurity{}, map[string]bool{}
-	s.filesErr = errors.Join(s.readFile(securityFile, &s.security), s.readFile(toolsFile, &s.tools))
+	var next adminRules
+	if s.filesErr = errors.Join(s.readFile(securityFile, &next.security), s.readFile(toolsFile, &next.tools)); s.filesErr != nil {
+		return
+	}
+	if !s.filesRead {
+		s.held, s.filesRead = next, true
+	}
+	s.stored, s.held = next, s.held.tightenedBy(next)
 }
 
 func (s *Store) readFile(name string, into any) error {
@@ -86,108 +92,51 @@ func (s *Store) writeFile(name string, value any) error {
 func (s *Store) ToolEnabled(name string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	enabled, set := s.tools[name]
+	enabled, set := s.held.tools[name]
 	return enabled || !set
+}
+
+// Disabled returns the names of the tools that agents may not call.
+func (s *Store) Disabled() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.held.disabled()
 }
 
 // Security returns the entries of host_security.json.
 func (s *Store) Security() map[string]HostSecurity {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return maps.Clone(s.security)
+	return maps.Clone(s.held.security)
 }
 
 // Loosens describes each way in which a change would let agents do more.
 func (s *Store) Loosens(c Change) []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.loosens(c)
-}
-
-func (s *Store) loosens(c Change) []string {
-	var list []string
-	for _, name := range slices.Sorted(maps.Keys(s.tools)) {
-		if !s.tools[name] && (c.ResetTools || c.Tools[name]) {
-			list = append(list, "enables the tool "+name)
-		}
-	}
-	if c.Host == "" {
-		return list
-	}
-	old := s.security[c.Host]
-	next := c.applied(old)
-	if readOnlyRank(next.ReadOnly) < readOnlyRank(old.ReadOnly) {
-		list = append(list, "lifts read-only from "+c.Host)
-	}
-	for _, entry := range missing(old.DenyCommands, next.DenyCommands, strings.ToLower) {
-		list = append(list, fmt.Sprintf("stops denying %q on %s", entry, c.Host))
-	}
-	if len(old.AllowCommands) > 0 {
-		if len(next.AllowCommands) == 0 {
-			list = append(list, "drops the allow list of "+c.Host)
-		}
-		for _, entry := range missing(next.AllowCommands, old.AllowCommands, strings.ToLower) {
-			list = append(list, fmt.Sprintf("allows %q on %s", entry, c.Host))
-		}
-	}
-	return list
-}
-
-// readOnlyRank orders the settings: false overrides MCP_SSH_READONLY, so it is looser than unset.
-func readOnlyRank(readOnly *bool) int {
-	switch {
-	case readOnly == nil:
-		return 1
-	case *readOnly:
-		return 2
-	}
-	return 0
-}
-
-func (c Change) applied(entry HostSecurity) HostSecurity {
-	if c.Remove {
-		return HostSecurity{}
-	}
-	if c.Security.ReadOnly != nil {
-		entry.ReadOnly = c.Security.ReadOnly
-	}
-	if c.Security.AllowCommands != nil {
-		entry.AllowCommands = c.Security.AllowCommands
-	}
-	if c.Security.DenyCommands != nil {
-		entry.DenyCommands = c.Security.DenyCommands
-	}
-	return entry
+	return s.held.loosenedBy(s.held.after(c))
 }
 
 // Apply makes and stores a change, if it loosens nothing but what was approved.
 func (s *Store) Apply(c Change, approved []string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(missing(s.loosens(c), approved, strings.Clone)) > 0 {
+	// An edit by hand must not be written over.
+	if s.readFiles(); s.filesErr != nil {
+		return s.filesErr
+	}
+	held, stored := s.held.after(c), s.stored.after(c)
+	if len(missing(s.held.loosenedBy(held), approved, strings.Clone)) > 0 {
 		return ErrLooser
 	}
-	s.version++
+	name, contents := toolsFile, any(stored.tools)
 	if c.Host != "" {
-		security := map[string]HostSecurity{}
-		maps.Copy(security, s.security)
-		if security[c.Host] = c.applied(security[c.Host]); c.Remove {
-			delete(security, c.Host)
-		}
-		if err := s.writeFile(securityFile, security); err != nil {
-			return err
-		}
-		s.security = security
-		return nil
+		name, contents = securityFile, stored.security
 	}
-	tools := map[string]bool{}
-	if !c.ResetTools {
-		maps.Copy(tools, s.tools)
-	}
-	maps.Copy(tools, c.Tools)
-	if err := s.writeFile(toolsFile, tools); err != nil {
+	if err := s.writeFile(name, contents); err != nil {
 		return err
 	}
-	s.tools = tools
+	s.held, s.stored, s.asked = held, stored, nil
+	s.version++
 	return nil
 }

@@ -10,7 +10,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"log/slog"
 	"path"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -253,7 +255,8 @@ func guarded(work func() error) func() error {
 	return func() (err error) {
 		defer func() {
 			if fault := recover(); fault != nil {
-				err = fmt.Errorf("a fault in Tandem (%v)", fault)
+				slog.Error("work on a file failed", "panic", fault, "stack", string(debug.Stack()))
+				err = fmt.Errorf("a fault in Tandem (%v); hub.log has the details", fault)
 			}
 		}()
 		return work()

@@ -142,6 +142,40 @@ func TestEveryProtocolVersionOverHTTP(t *testing.T) {
 	}
 }
 
+func TestHTTPClientThatRestartsIsTheSameAgent(t *testing.T) {
+	l, w := newWebLab(t)
+	const call = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"exec","arguments":{"session_id":"plain","command":"echo ran >> log","request_id":"r1"}}}`
+	// start makes the call in a new session, which with listens has its stream open until hangUp.
+	start := func(w web, listens bool) (hangUp func()) {
+		id := w.post(t.Context(), fmt.Sprintf(initialize, "2025-06-18")).session
+		ctx, hangUp := context.WithCancel(t.Context())
+		if listens {
+			request, _ := http.NewRequestWithContext(ctx, http.MethodGet, w.url, nil)
+			request.Header = http.Header{"Authorization": {w.authorization}, "Accept": {"text/event-stream"}, "Mcp-Session-Id": {id}}
+			stream, err := http.DefaultClient.Do(request)
+			must(t, err)
+			t.Cleanup(func() { stream.Body.Close() })
+		}
+		wantText(t, w.post(t.Context(), call, "Mcp-Session-Id", id).body, `"exit_code":0`)
+		return hangUp
+	}
+	named := web{t, w.url + "?name=bot", w.authorization}
+	start(named, false)
+	start(named, true)
+	wantEqual(t, "after a restart", l.Read("log"), "ran\n")
+	start(named, true)
+	wantEqual(t, "beside a live client", l.Read("log"), "ran\nran\n")
+
+	// Each try that comes before the hub has seen the hang-up is another agent.
+	hangUp := start(w, true)
+	lab.Eventually(t, "a client that has hung up to be succeeded", func() bool {
+		before := l.Read("log")
+		hangUp()
+		hangUp = start(w, true)
+		return l.Read("log") == before
+	})
+}
+
 func TestEveryProtocolVersionOnStdio(t *testing.T) {
 	l := newLab(t, "")
 	for _, version := range mcp.ValidProtocolVersions {

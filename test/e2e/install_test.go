@@ -111,7 +111,7 @@ func TestShellsCompleteCommandsAndHosts(t *testing.T) {
 	path := "PATH=" + filepath.Dir(lab.Binary(t)) + ":" + os.Getenv("PATH")
 	for shell, load := range map[string]string{
 		"bash": "source <(tandem completion bash)",
-		"zsh":  "autoload compinit; compinit -u; source <(tandem completion zsh)",
+		"zsh":  "source <(tandem completion zsh)",
 		"fish": "tandem completion fish | source",
 	} {
 		term := l.Terminal(100, 30, path, lab.Need(t, shell))
@@ -119,7 +119,7 @@ func TestShellsCompleteCommandsAndHosts(t *testing.T) {
 		term.Await("loaded/")
 		for typed, want := range map[string]string{
 			"doct": "doctor", "pla": "plain", "check --host pla": "check --host plain", "hosts add --descr": "hosts add --description",
-			"call list_h": "call list_hosts", "setup cur": "setup cursor",
+			"call list_h": "call list_hosts", "setup cur": "setup cursor", "mcp --tools works": "mcp --tools workspace",
 		} {
 			term.Type("tandem " + typed + "\t")
 			term.Await(`tandem ` + want + `\b`)
@@ -132,16 +132,49 @@ func TestShellsCompleteCommandsAndHosts(t *testing.T) {
 func TestDoctorSaysHowToMendTheSetUp(t *testing.T) {
 	l := newLab(t, "")
 	wantRun(t, l.Run("doctor"), 0, "none runs", "SSH_AUTH_SOCK is not set")
+	for name, step := range map[string]string{"panes.json": "state", "workspaces.json": "state", "tools.json": "rules"} {
+		l.Write(filepath.Join(l.Hub, name), "{")
+		wantRun(t, l.Run("doctor"), 1, "FAILED  "+step, name)
+		must(t, os.Remove(filepath.Join(l.Hub, name)))
+	}
 	l.Agent("claude")
 	usual := l.Env
 	l.Env = append(l.Env, "SSH_AUTH_SOCK="+l.KeyAgent(l.Server.Key))
 	wantRun(t, l.Run("doctor"), 0, "agents: 1", "keys: 1")
 	l.Env[len(usual)] = "SSH_AUTH_SOCK=" + l.Dir + "/gone"
 	l.Configure("mode = 'sometimes'")
-	wantRun(t, l.Run("doctor"), 1, "FAILED  config.toml", "line 2", "FAILED  ssh agent", "ssh-agent", "FAILED  hub")
+	wantRun(t, l.Run("doctor"), 1, "FAILED  rules", "config.toml", "line 2", "FAILED  ssh agent", "ssh-agent", "FAILED  hub")
 	l.Env = usual
 	l.Configure("")
 	for setting, want := range map[string]string{"TERM=dumb": "FAILED +terminal.*xterm-256color", "LANG=C": "FAILED +terminal.*C.UTF-8", "A=b": "ok +terminal.*200×30"} {
 		l.Terminal(200, 30, setting, lab.Binary(t), "doctor").Await(want)
 	}
+}
+
+func TestAnOlderHubIsNoticed(t *testing.T) {
+	l := newLab(t, "")
+	l.Agent("claude")
+	wantNoText(t, l.Run("status").Stdout, "tandem stop")
+	// An install replaces the file that the hub was started from.
+	installed := filepath.Join(l.Dir, "tandem")
+	install := func() {
+		l.Write(installed+".new", l.Read(lab.Binary(t)))
+		must(t, os.Rename(installed+".new", installed))
+	}
+	l.Run("stop")
+	install()
+	l.OpenSSH(installed, "call", "list_hosts")
+	install()
+	wantText(t, l.Run("status").Stdout, "has been replaced", "tandem stop")
+}
+
+func TestMistakesOnTheCommandLine(t *testing.T) {
+	l := newLab(t, "")
+	wantRun(t, l.Run("help"), 0, "Commands:")
+	wantRun(t, l.Run("help", "check"), 0, "tandem check 'git push'")
+	wantText(t, l.Run("setup", "claude").Stderr, "claude-code, claude-desktop")
+	wantText(t, l.Run("check", "--host", "absent", "ls").Stderr, "no host", "absent")
+	wantEqual(t, "a warning for a known host", l.Run("check", "--host", lab.Plain, "ls").Stderr, "")
+	l.Configure(`http = "127.0.0.1:0"`)
+	wantText(t, l.Run("setup", "http").Stderr, "address and port")
 }

@@ -85,6 +85,31 @@ func TestHostSecurity(t *testing.T) {
 	wantDone(t, careful.Exec(lab.Plain, "true"), 0, "")
 }
 
+func TestRuleFilesAreFollowed(t *testing.T) {
+	l := newLab(t, auto)
+	term, agent := l.Attach(), l.Agent("claude")
+	security := filepath.Join(l.Hub, "host_security.json")
+	l.Write(security, `{"plain": {"readonly": true}}`)
+	wantFailure(t, agent.Exec(lab.Plain, "true"), "readonly")
+	agent.Must("host_security", lab.Args{"action": "set", "host": lab.Tmux, "deny_commands": []string{"uptime"}})
+	wantText(t, l.Read(security), `"readonly": true`, "uptime")
+
+	l.Write(security, "{")
+	wantFailure(t, agent.Exec(lab.Tmux, "true"), "invalid_config", "host_security.json")
+	l.Write(security, `{"web": {"deny_commands": ["date"]}}`)
+	for _, command := range []string{"date", "uptime"} {
+		wantFailure(t, agent.Exec(lab.Tmux, command), "command_rejected")
+	}
+	wantFailure(t, agent.Exec(lab.Plain, "true"), "readonly")
+	wantText(t, term.Decide("y"), "lifts read-only from plain", `stops denying "uptime" on web`)
+	term.AwaitGone("PROBLEM")
+	wantDone(t, agent.Exec(lab.Plain, "true"), 0, "")
+
+	l.Write(filepath.Join(l.Hub, "tools.json"), `{"glob": false}`)
+	wantEqual(t, "the notice", agent.Next().Method, "notifications/tools/list_changed")
+	wantEqual(t, "glob is listed", slices.Contains(toolsOf(t, agent), "glob"), false)
+}
+
 func TestEnvironmentTightensOneAgent(t *testing.T) {
 	l := newLab(t, auto)
 	free, bound := l.Agent("free"), l.Agent("bound", "MCP_SSH_ALLOWED_HOSTS=plain", "MCP_SSH_DENYLIST_COMMANDS=touch, mkdir")

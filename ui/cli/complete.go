@@ -26,6 +26,7 @@ _tandem() {
   local -a found=(${(f)"$(tandem completion zsh --of -- "${(@)words[2,CURRENT]}" 2>/dev/null)"})
   compadd -a found || _files
 }
+(( $+functions[compdef] )) || { autoload -Uz compinit && compinit -i }
 if [[ $funcstack[1] == _tandem ]]; then _tandem; else compdef _tandem tandem; fi
 `,
 	"fish": `function __tandem_complete
