@@ -16,7 +16,7 @@ var (
 	// ErrExpired means that nobody answered in time.
 	ErrExpired = errors.New("the operator did not answer in time")
 	// ErrFull means that the agent has MaxWaiting requests in the queue already.
-	ErrFull = fmt.Errorf("%d requests already wait for the operator", MaxWaiting)
+	ErrFull = fmt.Errorf("%d requests already wait for the operator; wait_for one of them before you ask again", MaxWaiting)
 	// ErrGone means that a request was answered, withdrawn or expired before this answer.
 	ErrGone = errors.New("that request no longer waits")
 )

@@ -153,17 +153,15 @@ func TestDoctorSaysHowToMendTheSetUp(t *testing.T) {
 
 func TestAnOlderHubIsNoticed(t *testing.T) {
 	l := newLab(t, "")
-	l.Agent("claude")
-	wantNoText(t, l.Run("status").Stdout, "tandem stop")
 	// An install replaces the file that the hub was started from.
 	installed := filepath.Join(l.Dir, "tandem")
 	install := func() {
 		l.Write(installed+".new", l.Read(lab.Binary(t)))
 		must(t, os.Rename(installed+".new", installed))
 	}
-	l.Run("stop")
 	install()
 	l.OpenSSH(installed, "call", "list_hosts")
+	wantNoText(t, l.Run("status").Stdout, "tandem stop")
 	install()
 	wantText(t, l.Run("status").Stdout, "has been replaced", "tandem stop")
 }
