@@ -61,8 +61,8 @@ type Capture struct {
 // Attach connects to a session that exists. The last client is ended first, so that no keys that
 // were stuck on their way to it can arrive later.
 func (all *Servers) Attach(ctx context.Context, link conn.Link, t Target) (s *Session, c Capture, err error) {
-	script := t.check() + fmt.Sprintf(`if tmux list-clients -F '#{client_pid}' 2>/dev/null | grep -qx %[1]d; then kill -9 %[1]d; fi
-exec tmux -u -C attach-session -t "$(%[2]s)"`, t.Client, t.show("#{session_id}"))
+	all.of(link).lost.Store(clientKey(t.Server, t.Client), nil)
+	script := t.check() + "session=$(" + t.show("#{session_id}") + ")\n" + becomeClient + `attach-session -t "$session"`
 	s, err = all.connect(ctx, link, t.Name, script, func(s *Session) (err error) {
 		s.guest, s.id = s.id != t.Session, t.Session
 		c, err = s.capture(t.Pane)

@@ -2,15 +2,20 @@ package tmux
 
 import (
 	"context"
+	_ "embed"
+	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 
 	"tandem/session/internal/conn"
+	"tandem/session/shell"
 )
 
 // Servers keeps Tandem from crashing the tmux servers that it uses. Up to 3.6, a server dies, with
 // all its sessions, if it has news for control clients in the moment that one of them connects. The
-// start and end of a session, a client's leaving and a new paste buffer are such news.
+// start and end of a session, a client's leaving and a new paste buffer are such news. So they take
+// turns, and quiet.sh deals with the clients that a cut link would make leave.
 //
 // The zero value is ready.
 type Servers struct {
@@ -30,6 +35,38 @@ type server struct {
 	starting atomic.Bool
 	// sessions holds each *Session whose client is attached.
 	sessions sync.Map
+	// lost holds the clientKey of each client whose link has ended, and which may still be attached.
+	lost sync.Map
+}
+
+// clientKey names a client as quiet.sh lists it.
+func clientKey(server string, pid int) string {
+	return fmt.Sprint(strings.ReplaceAll(server, " ", "."), ".", pid)
+}
+
+//go:embed quiet.sh
+var quietScript string
+
+// quiet returns a script after which Tandem's other clients make no news until the next has connected,
+// and what to call once it has run.
+func (srv *server) quiet() (script string, done func()) {
+	var lost, live []string
+	srv.lost.Range(func(key, _ any) bool {
+		lost = append(lost, key.(string))
+		return true
+	})
+	srv.sessions.Range(func(key, _ any) bool {
+		live = append(live, clientKey(key.(*Session).life, key.(*Session).clientPID))
+		return true
+	})
+	if len(lost)+len(live) > 0 {
+		script = fmt.Sprintf("lost=%s live=%s\n%s", shell.Quote(strings.Join(lost, " ")), shell.Quote(strings.Join(live, " ")), quietScript)
+	}
+	return script, func() {
+		for _, key := range lost {
+			srv.lost.Delete(key)
+		}
+	}
 }
 
 // introduce tells the clients on a new session's server that they want none of each other's output.

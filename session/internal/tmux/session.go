@@ -121,6 +121,9 @@ func (s *Session) Wait() (*int, error) {
 		return nil, nil
 	}
 	s.process.Close()
+	if s.behind || !s.ended {
+		s.server.lost.Store(clientKey(s.life, s.clientPID), nil)
+	}
 	switch {
 	case s.behind:
 		return nil, ErrBehind

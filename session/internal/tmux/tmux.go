@@ -31,6 +31,10 @@ const (
 	noSession = 66
 )
 
+// becomeClient starts a control client, unless its link has been cut meanwhile. Some of the link's
+// clients may then be leaving already, which is the worst moment to connect; see Servers.
+const becomeClient = "echo || exit\nexec tmux -u -C "
+
 // ErrUnavailable means that the host has no tmux that works. The shell was not started.
 var ErrUnavailable = errors.New("tmux is not available")
 
@@ -57,7 +61,7 @@ func SessionName(alias string) string {
 func (all *Servers) Open(ctx context.Context, link conn.Link, o Options) (s *Session, err error) {
 	// history-limit counts only for windows made after it is set, so the first is a placeholder. It
 	// also keeps the script, which holds the pane's secret, out of the process list.
-	start := fmt.Sprintf(`exec tmux -u -C new-session -s %[1]s -x %[2]d -y %[3]d sleep 60 \; set -t =%[1]s: destroy-unattached off `+
+	start := fmt.Sprintf(becomeClient+`new-session -s %[1]s -x %[2]d -y %[3]d sleep 60 \; set -t =%[1]s: destroy-unattached off `+
 		`\; set -t =%[1]s: detach-on-destroy on \; set -t =%[1]s: history-limit %[4]d \; set -t =%[1]s: default-shell "$SHELL"`,
 		o.Name, o.Cols, o.Rows, historyLimit)
 	// A server that already runs does not take SetEnv's variables from its client.
@@ -90,7 +94,8 @@ func (all *Servers) connect(ctx context.Context, link conn.Link, name, script st
 	srv.starting.Store(true)
 	defer srv.starting.Store(false)
 	var stderr conn.Head
-	process, err := link.Start(ctx, conn.ShellCommand(script), &stderr)
+	quieting, quieted := srv.quiet()
+	process, err := link.Start(ctx, conn.ShellCommand(quieting+script), &stderr)
 	if err != nil {
 		return nil, err
 	}
@@ -103,6 +108,7 @@ func (all *Servers) connect(ctx context.Context, link conn.Link, name, script st
 		err = setUp(s)
 	}
 	if err == nil {
+		quieted()
 		srv.introduce(s)
 		return s, nil
 	}
