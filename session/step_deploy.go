@@ -73,6 +73,7 @@ type Deployed struct {
 	Check      *CommandOutcome `json:"check,omitempty"`
 	RolledBack bool            `json:"rolled_back"`
 	Again      *CommandOutcome `json:"restart_after_rollback,omitempty"`
+	Message    string          `json:"message,omitempty"`
 }
 
 var (

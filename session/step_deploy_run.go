@@ -83,6 +83,9 @@ func (s *Deploy) activate(ctx context.Context, result *Deployed) {
 	if undo() {
 		result.Again = s.restartService(ctx)
 	}
+	if undo() && s.Post != "" {
+		result.Message = "What post_deploy_cmd did is not undone. If it built or loaded the new files, run it again for the old ones."
+	}
 }
 
 // put uploads a file. Its owner and mode are set before it takes the old one's place.

@@ -245,6 +245,8 @@ func TestDeployKeepsEarlierReleases(t *testing.T) {
 		return l.Read("rel/1/app") + " " + l.Read("rel/1/app.bak") + r.JSON
 	}
 	wantText(t, deploy("check_cmd", "grep first now/app.bak"), "second first{", `"rolled_back":true`)
+	r := agent.Must("deploy", lab.Args{"session_id": lab.Plain, "files": deployFiles("~/app", "now/app"), "post_deploy_cmd": "true", "check_cmd": "false"})
+	wantText(t, r.Message, "post_deploy_cmd", "not undone")
 	wantText(t, deploy("check_cmd", "true"), "third second{", `"ok":true,"files"`)
 	wantText(t, deploy("pre_deploy_cmd", "ln -sfn rel/2 now"), "third second{", `"status":"error"`, "now leads to "+l.Path("rel/2/app"))
 }
