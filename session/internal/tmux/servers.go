@@ -31,6 +31,9 @@ type server struct {
 	leaving *sync.WaitGroup
 	// turn is held while a session starts or ends.
 	turn chan struct{}
+	// line is held by the one connect that has the turn, or is next. So a session that ends, which cannot
+	// wait long, waits for one connect, and not for all that follow a cut.
+	line chan struct{}
 	// starting says that a control client may be connecting.
 	starting atomic.Bool
 	// sessions holds each *Session whose client is attached.
@@ -89,15 +92,15 @@ func (s *Session) ignore(other *Session) error {
 }
 
 func (all *Servers) of(link conn.Link) *server {
-	found, _ := all.byKey.LoadOrStore(link.Fingerprint(), &server{leaving: &all.leaving, turn: make(chan struct{}, 1)})
+	found, _ := all.byKey.LoadOrStore(link.Fingerprint(), &server{leaving: &all.leaving, turn: make(chan struct{}, 1), line: make(chan struct{}, 1)})
 	return found.(*server)
 }
 
-// take waits for the turn. If ctx ends first it goes on without, and release does nothing.
-func (srv *server) take(ctx context.Context) (release func()) {
+// take waits for a server's turn or line. If ctx ends first it goes on without, and release does nothing.
+func take(ctx context.Context, slot chan struct{}) (release func()) {
 	select {
-	case srv.turn <- struct{}{}:
-		return func() { <-srv.turn }
+	case slot <- struct{}{}:
+		return func() { <-slot }
 	case <-ctx.Done():
 		return func() {}
 	}

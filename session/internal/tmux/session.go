@@ -156,7 +156,7 @@ func (s *Session) leave(ctx context.Context, command string) bool {
 	s.left.Store(true)
 	waiting, cancel := context.WithTimeout(ctx, leaveTime/2)
 	defer cancel()
-	defer s.server.take(waiting)()
+	defer take(waiting, s.server.turn)()
 	done := make(chan error, 1)
 	go func() {
 		err := s.send(command)

@@ -87,7 +87,8 @@ func (all *Servers) Open(ctx context.Context, link conn.Link, o Options) (s *Ses
 // connect runs a script that becomes a control client, and has setUp find the session's pane.
 func (all *Servers) connect(ctx context.Context, link conn.Link, name, script string, setUp func(*Session) error) (*Session, error) {
 	srv := all.of(link)
-	defer srv.take(ctx)()
+	defer take(ctx, srv.line)()
+	defer take(ctx, srv.turn)()
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
