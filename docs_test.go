@@ -75,11 +75,12 @@ func parameterTable(t *testing.T, each tool.Tool) string {
 		if i < len(schema.Required) {
 			name = "**" + name + "**"
 		}
-		if p.Enum != nil {
+		switch {
+		case p.Enum != nil:
 			p.Type = "`" + strings.Join(p.Enum, "`, `") + "`"
-		} else if p.Items.Required != nil {
+		case p.Items.Required != nil:
 			p.Type += " of {" + strings.Join(p.Items.Required, ", ") + "}"
-		} else if p.Maximum != nil {
+		case p.Maximum != nil:
 			p.Type += ", at most " + string(p.Maximum)
 		}
 		table += fmt.Sprintf("| %s | %s | %s | %s |\n", name, p.Type, strings.Trim(string(p.Default), `"`), strings.NewReplacer("|", `\|`, "*", `\*`).Replace(p.Description))

@@ -22,7 +22,10 @@ func runningProgram() *program {
 // `go run`, is no upgrade.
 func (p *program) check() bool {
 	now, err := os.Stat(p.path)
-	return err == nil && p.started != nil && !(os.SameFile(now, p.started) && now.ModTime().Equal(p.started.ModTime())) && !p.replaced.Swap(true)
+	if err != nil || p.started == nil || os.SameFile(now, p.started) && now.ModTime().Equal(p.started.ModTime()) {
+		return false
+	}
+	return !p.replaced.Swap(true)
 }
 
 func (p *program) problems() []string {

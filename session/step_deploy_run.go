@@ -121,16 +121,15 @@ func (s *Deploy) put(ctx context.Context, file *DeployFile, moved func(int64)) e
 		}
 		return s.host.Duplicate(ctx, target.Path, file.old)
 	}, AnyOwner: s.Chown != ""}, s.local.FS, file.source.Path)
-	switch {
-	case err == nil:
-		s.host.p.hub.workspaces.edits.noteCopy(s.host.alias, target)
-		if s.Backup {
-			file.Backup = file.old
-		}
-	default:
+	if err != nil {
 		s.tidy(file)
+		return err
 	}
-	return err
+	s.host.p.hub.workspaces.edits.noteCopy(s.host.alias, target)
+	if s.Backup {
+		file.Backup = file.old
+	}
+	return nil
 }
 
 // keepOlder sets an earlier .bak aside, if a rollback may want it.
