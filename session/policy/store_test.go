@@ -198,3 +198,29 @@ func TestLegacyFilesAreCopiedOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEditByHandHoldsOnlyWhatItTightens(t *testing.T) {
+	words := rapid.SliceOfN(rapid.SampledFrom([]string{"rm", "RM", "git", "ls"}), 0, 3)
+	entry := rapid.Custom(func(t *rapid.T) HostSecurity {
+		return HostSecurity{rapid.Ptr(rapid.Bool(), true).Draw(t, "readonly"), words.Draw(t, "allow"), words.Draw(t, "deny")}
+	})
+	version := rapid.Custom(func(t *rapid.T) adminRules {
+		return adminRules{
+			rapid.MapOfN(rapid.SampledFrom(hosts), entry, 0, 2).Draw(t, "hosts"),
+			rapid.MapOfN(rapid.SampledFrom([]string{"exec", "glob"}), rapid.Bool(), 0, 2).Draw(t, "tools"),
+		}
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		old, next := version.Draw(t, "old"), version.Draw(t, "next")
+		held := old.tightenedBy(next)
+		if loosens := old.loosenedBy(held); len(loosens) > 0 {
+			t.Fatal("without a yes it", loosens)
+		}
+		// Only an allow list that is loosened as well waits whole.
+		for _, lost := range next.loosenedBy(held) {
+			if !strings.HasPrefix(lost, "allows") {
+				t.Fatal("against the edit it", lost)
+			}
+		}
+	})
+}

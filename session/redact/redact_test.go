@@ -222,3 +222,18 @@ func BenchmarkText(b *testing.B) {
 		})
 	}
 }
+
+func TestKnownSecretsAreMaskedWhereverTheyStand(t *testing.T) {
+	r := New()
+	const before = "password = hunter2hunter2\ntoken = hunter2hunter2-and-more\napi_key = in-the-open-9\n# in-the-open-9\n"
+	after := "a hunter2hunter2-and-more, hunter2hunter2hunter2hunter2 in-the-open-9\npassword = hunter2hunter2\n"
+	knowing := r.Knowing(r.Secrets(before).Exposed(after))
+	short, long := r.Mask("hunter2hunter2"), r.Mask("hunter2hunter2-and-more")
+	masked := knowing.Text(after)
+	if want := "a " + long + ", " + short + short + " in-the-open-9\npassword = " + short + "\n"; masked != want {
+		t.Fatalf("got %q, want %q", masked, want)
+	}
+	if restored, _ := knowing.Secrets(after).Restore(masked); restored != after {
+		t.Fatalf("restored as %q", restored)
+	}
+}
