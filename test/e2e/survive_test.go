@@ -77,7 +77,13 @@ func TestCommandsOutlastABreak(t *testing.T) {
 			if wantRecovered(r); shell == "bash" || shell == "dash" {
 				wantEqual(t, "output", r.Output, "one\ntwo\nend")
 			}
-			wantText(t, agent.Must("read_output", lab.Args{"session_id": pane, "lines": 500}).Output, "\n1\n2\n", "\n100\n", "\ntwo\n")
+			// Asked for its line after the break, a shell erases its prompt and draws it again.
+			var history string
+			lab.Eventually(t, "the prompt below the output", func() bool {
+				history = agent.Must("read_output", lab.Args{"session_id": pane, "lines": 500}).Output
+				return strings.Contains(history, "\ntwo\n")
+			})
+			wantText(t, history, "\n1\n2\n", "\n100\n")
 
 			// It still runs when the link is back.
 			call = start("b")
