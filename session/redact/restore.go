@@ -60,6 +60,9 @@ func (s Secrets) Restore(masked string) (restored, unknown string) {
 // Exposed returns the secrets that another version of the text holds without the name that gave them
 // away. One that the text itself has in the open is not among them.
 func (s Secrets) Exposed(version string) (secrets []string) {
+	if len(s.values) == 0 {
+		return nil
+	}
 	blank := func(string) string { return "\n" }
 	before, after := replace(s.text, s.spans, blank), replace(version, Find(version), blank)
 	for _, value := range s.values {
